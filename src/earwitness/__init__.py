@@ -1,0 +1,47 @@
+"""Rich speech transcription: the words, with the sounds between and behind them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from earwitness.audio import load_audio
+    from earwitness.detect.detector import Detector
+    from earwitness.errors import EarwitnessError
+    from earwitness.merge import clean, rich_transcript
+    from earwitness.records import Event, Result, Word
+    from earwitness.transcriber import Transcriber, transcribe
+
+__version__ = "0.1.0"
+__all__ = [
+    "Detector",
+    "EarwitnessError",
+    "Event",
+    "Result",
+    "Transcriber",
+    "Word",
+    "clean",
+    "load_audio",
+    "rich_transcript",
+    "transcribe",
+]
+
+# Each name is imported on first use, so that a command starts without the engines it does not need.
+_HOMES = {
+    "audio": ["load_audio"],
+    "detect.detector": ["Detector"],
+    "errors": ["EarwitnessError"],
+    "merge": ["clean", "rich_transcript"],
+    "records": ["Event", "Result", "Word"],
+    "transcriber": ["Transcriber", "transcribe"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"earwitness.{module}"), name)
+    raise AttributeError(f"module 'earwitness' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

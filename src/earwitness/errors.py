@@ -1,0 +1,17 @@
+"""Failures that the user can act on. Their text is one line that names the cause."""
+
+
+class EarwitnessError(Exception):
+    """Base of every error that earwitness raises on purpose."""
+
+
+class AudioError(EarwitnessError):
+    """One input cannot be read as audio."""
+
+
+class ModelError(EarwitnessError):
+    """A model cannot be found or loaded."""
+
+
+class OptionError(EarwitnessError, ValueError):
+    """An option has a value that cannot be used."""

@@ -1,0 +1,21 @@
+"""The class names and their kinds."""
+
+import tomllib
+from pathlib import Path
+
+_TABLE = tomllib.loads((Path(__file__).parent / "data" / "classes.toml").read_text("utf-8"))
+
+SPEAKER: tuple[str, ...] = tuple(_TABLE["speaker"])
+BACKGROUND: tuple[str, ...] = tuple(_TABLE["background"])
+CLASSES = SPEAKER + BACKGROUND
+MANNERS: tuple[str, ...] = tuple(_TABLE["manners"])
+SPELLED_OUT: dict[str, str] = _TABLE["spelled_out"]
+
+SPEECH = "speech"  # a network output beside the classes; it gates the recogniser
+
+_ALL_SPEAKER = frozenset(SPEAKER) | frozenset(_TABLE["other_speaker"])
+
+
+def is_speaker(label: str) -> bool:
+    """Whether a speaker makes this sound. Any other name counts as background."""
+    return label in _ALL_SPEAKER
