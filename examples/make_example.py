@@ -1,0 +1,68 @@
+"""Synthesise examples/talk.mp3: a voice, then a siren and a guitar behind it.
+
+The voice is Piper's en_US-ljspeech-medium, which was trained on public-domain recordings. The sounds are made here.
+"""
+
+import json
+from pathlib import Path
+
+import av
+import numpy as np
+import onnxruntime
+from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
+
+Signal = NDArray[np.float64]
+
+RATE = 22_050
+VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+SENTENCES = [  # the second at which each starts, and its phonemes
+    (0.3, "aɪ θˈɪŋk wiː ʃˌʊd ɡˈoʊ təmˈɑːɹoʊ."),  # I think we should go tomorrow.
+    (3.4, "ðə stɹˈiːt aʊtsˈaɪd ɪz vˈɛɹi lˈaʊd tədˈeɪ."),  # The street outside is very loud today.
+    (7.6, "ðˈæt ɪz bˈɛɾɚ."),  # That is better.
+    (10.2, "θˈæŋk juː fɔːɹ lˈɪsənɪŋ, ænd sˈiː juː nˈɛkst wˈiːk."),  # Thank you for listening, and see you next week.
+]
+
+
+def speak(phonemes: str) -> Signal:
+    network, settings = (hf_hub_download("rhasspy/piper-voices", name) for name in (VOICE, f"{VOICE}.json"))
+    table = json.loads(Path(settings).read_bytes())["phoneme_id_map"]
+    ids = [table[symbol][0] for symbol in "_".join(f"^{phonemes}$")]
+    inputs = {"input": [ids], "input_lengths": [len(ids)], "scales": np.array([0, 1, 0], np.float32)}
+    return np.asarray(onnxruntime.InferenceSession(network).run(None, inputs)[0], float).ravel()
+
+
+def siren(seconds: float) -> Signal:
+    t = np.arange(int(seconds * RATE)) / RATE
+    phase = 2 * np.pi * np.cumsum(950 - 300 * np.cos(2 * np.pi * t / 2.6)) / RATE
+    return np.asarray((np.sin(phase) + 0.2 * np.sin(3 * phase)) * np.sin(np.pi * t / seconds) ** 0.4)
+
+
+def guitar(rng: np.random.Generator) -> Signal:
+    """Four broken chords over a bass note, each string a set of decaying harmonics."""
+    t, harmonics = np.arange(2 * RATE) / RATE, np.arange(1, 15)[:, None]
+    tune = np.zeros(7 * RATE)
+    for bar, chord in enumerate([(48, 60, 64, 67), (43, 59, 62, 67), (45, 60, 64, 69), (41, 60, 65, 69)]):
+        for beat, notes in enumerate([chord, chord[2:3], chord[3:], chord[1:]]):
+            for note in notes:
+                waves = np.sin(2 * np.pi * (440 * 2 ** ((note - 69) / 12) * harmonics * t + rng.random((14, 1))))
+                first = int((4 * bar + beat) * 0.3 * RATE)
+                tune[first : first + len(t)] += (waves * np.exp(-t * (2 + harmonics)) / harmonics**1.2).sum(axis=0)
+    return tune[: int(5.6 * RATE)]
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    mix = 0.0003 * rng.standard_normal(15 * RATE)
+    parts = [(at, speak(phonemes), 0.08) for at, phonemes in SENTENCES]
+    for at, sound, rms in [*parts, (2.9, siren(4.0), 0.03), (9.3, guitar(rng), 0.03)]:
+        mix[int(at * RATE) :][: len(sound)] += sound * rms / sound.std()
+    with av.open(str(Path(__file__).with_name("talk.mp3")), "w") as container:
+        stream = container.add_stream("mp3", RATE, layout="mono", bit_rate=48_000)
+        frame = av.AudioFrame.from_ndarray(mix[None].astype(np.float32), "flt", "mono")
+        frame.rate = RATE
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""Decoded frames of one audio track, placed on its container's clock."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain, pairwise
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from earwitness.errors import AudioError
+
+JITTER_S = 0.06  # time stamps wander this much in healthy files, Vorbis above all
+LONGEST_GAP_S = 3600.0  # a longer jump is a broken clock, not a pause
+LONGEST_OVERLAP_S = 1.0  # a longer step back is a restarted clock, as in files joined end to end
+DEMUX_RETRIES = 100
+
+
+class Track:
+    """An open audio track. Iterating yields its frames and, where time is missing, seconds of silence."""
+
+    def __init__(self, path: Path, number: int | None, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._damaged = 0
+        self._container = _open(path)
+        streams = self._container.streams.audio
+        try:
+            self.number = _choose(streams, number)
+        except AudioError:
+            self._container.close()
+            raise
+        self._stream = streams[self.number]
+        if number is None and len(streams) > 1:
+            warn(f"{len(streams)} audio tracks: using track {self.number}; choose another with --track")
+        self.stated_duration = (self._container.duration or 0) / av.time_base
+
+    def __iter__(self) -> Iterator[av.AudioFrame | float]:
+        with self._container:
+            origin = max(0, self._container.start_time or 0) / av.time_base
+            position, damaged = 0.0, -1
+            for current, following in pairwise(chain(self._decode(), [None])):
+                assert current is not None
+                frame, damaged_before = current
+                time = frame.time
+                drift = 0.0 if time is None else time - origin - position
+                if following and (later := following[0].pts) is not None and later < (frame.pts or 0):
+                    drift = 0.0  # one wild stamp must not move all that follows it
+                # At the start and after damage, missing time is real however short it is.
+                tolerance = JITTER_S if damaged == damaged_before else 0.005
+                damaged = damaged_before
+                if not -LONGEST_OVERLAP_S <= drift <= LONGEST_GAP_S:
+                    self._warn(f"the clock jumps by {drift:.1f} s at {position:.1f} s; times run on without the jump")
+                    origin += drift
+                elif drift > tolerance:
+                    yield drift
+                    position += drift
+                elif drift < -max(JITTER_S, frame.samples / frame.rate):
+                    continue  # this stretch of time has been heard already
+                yield frame
+                position += frame.samples / frame.rate
+            self._report(position)
+
+    def _decode(self) -> Iterator[tuple[av.AudioFrame, int]]:
+        """Each frame, with the number of damaged packets before it."""
+        failures = 0
+        while failures < DEMUX_RETRIES:
+            try:
+                for packet in self._container.demux(self._stream):
+                    failures = 0
+                    try:
+                        for frame in self._stream.decode(packet):
+                            yield frame, self._damaged
+                    except av.FFmpegError:
+                        self._damaged += 1
+                return
+            except av.FFmpegError:
+                self._damaged += not failures
+                failures += 1
+
+    def _report(self, decoded_s: float) -> None:
+        if self._damaged and not decoded_s:
+            raise AudioError("the audio is damaged: no packet could be decoded")
+        if self._damaged:
+            self._warn(f"{self._damaged} damaged packet(s) could not be decoded and count as silence")
+        if decoded_s < 0.95 * self.stated_duration - 1:
+            self._warn(f"the audio ends at {decoded_s:.1f} s, but the file states {self.stated_duration:.1f} s")
+
+
+def _open(path: Path) -> InputContainer:
+    if not path.exists():
+        raise AudioError("no such file")
+    if path.is_file() and not path.stat().st_size:
+        raise AudioError("the file is empty")
+    try:
+        # An absolute path is never taken for a URL, and the whitelist keeps playlists off the network.
+        return av.open(str(path.absolute()), metadata_errors="ignore", container_options={"protocol_whitelist": "file"})
+    except av.FFmpegError as error:
+        reason = error.strerror if isinstance(error, OSError) else "not an audio or video file, or damaged"
+        raise AudioError(str(reason).lower()) from error
+
+
+def _choose(streams: tuple[av.AudioStream, ...], number: int | None) -> int:
+    if not streams:
+        raise AudioError("no audio stream")
+    if number is None:
+        number = next((i for i, s in enumerate(streams) if s.disposition & av.stream.Disposition.default), 0)
+    if not 0 <= number < len(streams):
+        raise AudioError(f"no audio track {number}: the file has {len(streams)}, numbered from 0")
+    if streams[number].codec_context is None:
+        raise AudioError("the audio codec is not supported")
+    return number

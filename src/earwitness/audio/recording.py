@@ -1,0 +1,76 @@
+"""One reader for files and arrays."""
+
+import logging
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earwitness.audio.container import Track
+from earwitness.audio.resample import array_blocks, resample
+from earwitness.errors import AudioError
+from earwitness.records import SAMPLE_RATE, Floats
+
+Source = str | os.PathLike[str] | ArrayLike
+
+log = logging.getLogger(__name__)
+
+
+class Recording:
+    """Iterates once over a file or an array, in mono blocks at 16 kHz.
+
+    `duration` and `warnings` grow as the blocks are read.
+    """
+
+    def __init__(self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> None:
+        self.warnings: list[str] = []
+        self.samples_read = 0
+        self.file: str | None = None
+        if isinstance(source, str | os.PathLike):
+            self.file = os.fspath(source)
+            opened = Track(Path(source), track, self._warn)
+            self.track, self.stated_duration = opened.number, opened.stated_duration
+            self._blocks = resample(opened)
+        else:
+            self.track, self.stated_duration = 0, 0.0
+            self._blocks = array_blocks(np.asarray(source), round(sample_rate))
+
+    @property
+    def duration(self) -> float:
+        return self.samples_read / SAMPLE_RATE
+
+    def __iter__(self) -> Iterator[Floats]:
+        try:
+            for block in self._blocks:
+                self.samples_read += len(block)
+                yield self._mono(block)
+        except av.FFmpegError as error:
+            raise AudioError(f"cannot convert the audio after {self.duration:.1f} s: {error.strerror}") from error
+
+    def _mono(self, block: Floats) -> Floats:
+        if not np.isfinite(block).all():
+            self._warn("samples that are not finite numbers count as silence")
+            block = np.nan_to_num(block, posinf=0, neginf=0)
+        if block.shape[1] == 1:
+            return block[:, 0]
+        channels = np.ascontiguousarray(block.T)
+        mix: Floats = channels.mean(axis=0)
+        power = np.square(channels).mean(axis=1)
+        # Unrelated channels leave 1/N of their mean power in the mix; under half of that, they cancel.
+        if np.square(mix).mean() < 0.5 * power.mean() / len(channels):
+            self._warn("the channels cancel each other (opposite phase): using one channel where they do")
+            mix = channels[np.argmax(power > 0.5 * power.max())]
+        return mix
+
+    def _warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+            log.warning("%s: %s", self.file or "array", message)
+
+
+def load_audio(source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> Floats:
+    """A whole file, or an array at `sample_rate`, as 16 kHz mono float32 on the container's clock."""
+    return np.concatenate([np.zeros(0, np.float32), *Recording(source, sample_rate=sample_rate, track=track)])

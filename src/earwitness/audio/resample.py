@@ -1,0 +1,77 @@
+"""Frames of any format, rate and layout, turned into 16 kHz float blocks."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from earwitness.errors import AudioError
+from earwitness.records import SAMPLE_RATE, Floats
+
+BLOCK_S = 2
+MOST_CHANNELS = 64
+
+
+def resample(pieces: Iterable[av.AudioFrame | float]) -> Iterator[Floats]:
+    """Blocks of (samples, channels). A number among the frames stands for that many seconds of silence."""
+    for setup, group in groupby(pieces, _setup):
+        if setup is None:
+            missing = round(sum(p for p in group if isinstance(p, float)) * SAMPLE_RATE)
+            for done in range(0, missing, BLOCK_S * SAMPLE_RATE):
+                yield np.zeros((min(BLOCK_S * SAMPLE_RATE, missing - done), 1), np.float32)
+        else:
+            yield from _resample_alike(p for p in group if not isinstance(p, float))
+
+
+def _setup(piece: av.AudioFrame | float) -> tuple[str, str, int] | None:
+    return None if isinstance(piece, float) else (piece.format.name, piece.layout.name, piece.rate)
+
+
+def _resample_alike(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
+    resampler = av.AudioResampler("flt", rate=SAMPLE_RATE)
+
+    def convert(frame: av.AudioFrame | None) -> Iterator[Floats]:
+        for out in resampler.resample(frame):
+            yield np.asarray(out.to_ndarray(), np.float32).reshape(out.samples, -1)
+
+    queue = av.AudioFifo()  # a call per codec frame would cost more than the decoding
+    for frame in frames:
+        frame.pts = None
+        queue.write(frame)
+        if queue.samples >= BLOCK_S * frame.rate:
+            yield from convert(queue.read())
+    if queue.samples:
+        yield from convert(queue.read())
+    yield from convert(None)
+
+
+def array_blocks(array: NDArray[Any], rate: int) -> Iterator[Floats]:
+    """The same blocks from an array of samples. With two axes, the shorter one is the channels."""
+    if array.ndim not in (1, 2) or array.dtype.kind not in "fiu":
+        raise AudioError(f"expected numbers with one or two axes, got {array.dtype} of shape {array.shape}")
+    if not 1000 <= rate <= 768_000:
+        raise AudioError(f"the sample rate must be from 1,000 to 768,000 Hz, got {rate}")
+    if not array.size:
+        return
+    table = array[:, None] if array.ndim == 1 else array.T if array.shape[0] < array.shape[1] else array
+    if table.shape[1] > MOST_CHANNELS:
+        raise AudioError(f"an array of shape {array.shape} has more than {MOST_CHANNELS} channels")
+    step = BLOCK_S * rate
+    blocks = (_to_float(table[first : first + step]) for first in range(0, len(table), step))
+    yield from blocks if rate == SAMPLE_RATE else _resample_alike(_to_frame(block, rate) for block in blocks)
+
+
+def _to_float(block: NDArray[Any]) -> Floats:
+    if block.dtype.kind == "f":
+        return np.ascontiguousarray(block, np.float32)
+    half_range = 2.0 ** (8 * block.itemsize - 1)
+    return np.ascontiguousarray(block / half_range - (block.dtype.kind == "u"), np.float32)
+
+
+def _to_frame(block: Floats, rate: int) -> av.AudioFrame:
+    frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", f"{block.shape[1]} channels")
+    frame.rate = rate
+    return frame
