@@ -1,0 +1,69 @@
+"""Any recogniser's words, brought into one shape."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from earwitness.script import is_opening, is_punctuation, is_unspaced
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    start: float
+    end: float
+    spaced: bool  # whether a space separates it from the token before
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
+
+def read_words(words: Iterable[Any]) -> list[Token]:
+    """Accepts (word, start, end) sequences, and mappings or objects with those three names."""
+    rows = [_fields(word) for word in words]
+    # A recogniser that marks any space has marked them all. Otherwise the script decides.
+    marked = any(text.strip() and text != text.strip() for text, _, _ in rows)
+    texts: list[tuple[str, bool]] = []
+    times: list[float | None] = []
+    gap = False
+    for text, start, end in rows:
+        if word := text.strip():
+            spaced = bool(texts) and (gap or text[0].isspace() or (not marked and _needs_space(texts[-1][0], word)))
+            texts.append((word, spaced))
+            times += [start, end]
+        gap = text[-1].isspace() if text else gap
+    filled = _fill(times)
+    return [
+        Token(word, start, max(start, end), spaced)
+        for (word, spaced), start, end in zip(texts, filled[::2], filled[1::2], strict=True)
+    ]
+
+
+def _fields(word: Any) -> tuple[str, float | None, float | None]:
+    if isinstance(word, Mapping):
+        text, start, end = word["word"], word.get("start"), word.get("end")
+    elif hasattr(word, "word"):
+        text, start, end = word.word, word.start, word.end
+    else:
+        text, start, end = word[:3]
+    start, end = (float(time) if time is not None and math.isfinite(float(time)) else None for time in (start, end))
+    return "" if text is None else str(text), start, end
+
+
+def _needs_space(before: str, after: str) -> bool:
+    if is_unspaced(before[-1]) or is_unspaced(after[0]) or is_opening(before):
+        return False
+    return not (is_punctuation(after) and after[0] in ",.;:!?)]}…%”»،؟।")
+
+
+def _fill(times: list[float | None]) -> list[float]:
+    """Spread missing times evenly between their known neighbours."""
+    filled: list[float] = []
+    for index, time in enumerate(times):
+        if time is not None:
+            missing = index - len(filled)
+            before = filled[-1] if filled else time
+            filled += [before + (time - before) * (step + 1) / (missing + 1) for step in range(missing)] + [time]
+    return filled + [filled[-1] if filled else 0.0] * (len(times) - len(filled))
