@@ -1,0 +1,1 @@
+"""Sound events: features, the network's frame scores, and the events in those scores."""

@@ -1,0 +1,122 @@
+"""The sound event detector."""
+
+import difflib
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earwitness.audio import Recording, Source
+from earwitness.detect.events import Tracker
+from earwitness.detect.features import FRAME_S
+from earwitness.detect.model_folder import NETWORK, ModelConfig, check_profile, find_model
+from earwitness.detect.scorer import Scorer, Stretch
+from earwitness.errors import ModelError, OptionError
+from earwitness.records import SAMPLE_RATE, Event, Floats, Result
+from earwitness.runtime import check_device, thread_count
+
+Progress = Callable[[float, float], None]  # seconds done, and the length that the file states (0 if none)
+
+
+class Detector:
+    """Finds timed sounds. One instance may be used from several threads."""
+
+    def __init__(
+        self, config: ModelConfig, scorer: Scorer, thresholds: Mapping[str, float], hidden: set[str], min_prob: float
+    ) -> None:
+        self.config = config
+        self.classes = [entry.name for entry in config.classes]
+        self.thresholds = dict(thresholds)
+        self.hidden = hidden
+        self.min_prob = min_prob
+        self._scorer = scorer
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        model: str | Path | None = None,
+        *,
+        profile: str = "balanced",
+        thresholds: Mapping[str, float] | None = None,
+        hide: Iterable[str] = (),
+        min_prob: float = 0.0,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> "Detector":
+        """Load the embedded model, a model folder or a Hugging Face repository.
+
+        `thresholds` replace the profile's for those classes, and switch on a class that is off.
+        Classes in `hide`, and events whose `prob` is under `min_prob`, are not reported.
+        """
+        check_device(device)
+        check_profile(profile)
+        folder = find_model(model)
+        config = ModelConfig.read(folder)
+        names = [entry.name for entry in config.classes]
+        chosen = {entry.name: entry.thresholds[profile] for entry in config.classes if profile in entry.thresholds}
+        for label, value in (thresholds or {}).items():
+            chosen[_known(label, names)] = _probability(value, f"the threshold for {label}")
+        scorer = Scorer(folder / NETWORK, thread_count(threads))
+        if scorer.outputs != len(names) + 1:
+            raise ModelError(
+                f"{folder}: the network has {scorer.outputs - 1} classes, but the config lists {len(names)}"
+            )
+        hidden = {_known(label, names) for label in ([hide] if isinstance(hide, str) else hide)}
+        return cls(config, scorer, chosen, hidden, _probability(min_prob, "the lowest probability"))
+
+    def detect(self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> list[Event]:
+        """The events in a file, or in an array at `sample_rate`, in order of time."""
+        return self.analyse(Recording(source, sample_rate=sample_rate, track=track)).events
+
+    def frame_probs(
+        self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None
+    ) -> tuple[NDArray[np.float64], Floats]:
+        """Each 40 ms frame's start time, and its probabilities as (frames, `classes`)."""
+        stretches = self._scorer.score(Recording(source, sample_rate=sample_rate, track=track))
+        probs = np.concatenate([np.zeros((0, len(self.classes)), np.float32), *(s.probs[:, :-1] for s in stretches)])
+        return np.arange(len(probs)) * FRAME_S, probs
+
+    def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
+        """The events with the rest of a result: duration, track and warnings."""
+        tracker = Tracker(self.classes)
+        for _ in self.listen(recording, tracker, progress):
+            pass
+        return self.conclude(recording, tracker)
+
+    def listen(self, recording: Recording, tracker: Tracker, progress: Progress | None = None) -> Iterator[Stretch]:
+        """Score a recording into `tracker`, passing the audio on so that a recogniser hears the same samples."""
+        for stretch in self._scorer.score(recording):
+            tracker.add(stretch.probs)
+            if progress:
+                progress(recording.duration, recording.stated_duration)
+            yield stretch
+
+    def conclude(self, recording: Recording, tracker: Tracker) -> Result:
+        """The result, once `listen` has run to its end."""
+        duration = math.floor(recording.samples_read * 1000 / SAMPLE_RATE) / 1000
+        events = tracker.events(self.thresholds, duration)
+        return Result(
+            recording.file,
+            duration,
+            [event for event in events if event["label"] not in self.hidden and event["prob"] >= self.min_prob],
+            track=recording.track,
+            warnings=recording.warnings,
+            models={"detector": self.config.name, "detector_licence": self.config.licence},
+        )
+
+
+def _known(label: str, names: list[str]) -> str:
+    for name in names:
+        if name.lower() == label.strip().lower().replace(" ", "_").replace("-", "_"):
+            return name
+    close = difflib.get_close_matches(label.lower(), names, 1)
+    hint = f"did you mean {close[0]!r}?" if close else "`earwitness classes` lists them"
+    raise OptionError(f"unknown class {label!r}: {hint}")
+
+
+def _probability(value: float, what: str) -> float:
+    if not 0 <= value <= 1:
+        raise OptionError(f"{what} must be from 0 to 1, got {value}")
+    return float(value)
