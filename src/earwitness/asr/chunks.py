@@ -1,0 +1,89 @@
+"""The speech of a recording, packed into pieces that fit Whisper's 30 s."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earwitness.detect.features import FRAME
+from earwitness.intervals import paint, runs
+from earwitness.records import Floats
+
+LONGEST = 750  # frames of 40 ms
+MARGIN = 12  # frames kept on each side of speech; pauses of up to twice this stay whole
+ANY_SPEECH, SURE_SPEECH = 0.25, 0.6
+FEWEST_SURE = 2  # frames without which a chunk is not worth the risk of invented words
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Frames of a recording, in order but not always adjacent."""
+
+    samples: Floats  # (frames, FRAME)
+    speech: Floats  # the probability of speech in each frame
+    places: NDArray[np.int64]  # each frame's number in the recording
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, frames: slice | NDArray[np.bool_]) -> "Chunk":
+        return Chunk(self.samples[frames], self.speech[frames], self.places[frames])
+
+    def __add__(self, other: "Chunk") -> "Chunk":
+        return Chunk(
+            np.concatenate([self.samples, other.samples]),
+            np.concatenate([self.speech, other.speech]),
+            np.concatenate([self.places, other.places]),
+        )
+
+    @property
+    def has_speech(self) -> bool:
+        return int((self.speech > SURE_SPEECH).sum()) >= FEWEST_SURE
+
+    def split(self, earliest: int, latest: int) -> tuple["Chunk", "Chunk"]:
+        """Cut in the clearest pause between two frames, the later of equals."""
+        loudness = self.samples[: latest + MARGIN].std(axis=1)
+        cost = self.speech[: latest + MARGIN] + loudness / (loudness.max() + 1e-20)
+        cost = np.convolve(cost, np.hanning(15) / 7, "same")[earliest:latest] + np.linspace(0.2, 0, latest - earliest)
+        at = earliest + int(cost.argmin())
+        return self[:at], self[at:]
+
+
+_EMPTY = Chunk(np.zeros((0, FRAME), np.float32), np.zeros(0, np.float32), np.zeros(0, np.int64))
+
+
+def pack(stretches: Iterable[tuple[Floats, Floats]], gate: bool = True) -> Iterator[Chunk]:
+    """Turn consecutive (samples, speech probability per frame) into chunks. `gate` leaves out what is not speech."""
+    pending = _EMPTY
+    frames = _framed(stretches)
+    for part in _near_speech(frames) if gate else frames:
+        pending += part
+        while len(pending) > LONGEST:
+            chunk, pending = pending.split(LONGEST * 2 // 3, LONGEST)
+            if chunk.has_speech or not gate:
+                yield chunk
+    if pending.has_speech or (len(pending) and not gate):
+        yield pending
+
+
+def _framed(stretches: Iterable[tuple[Floats, Floats]]) -> Iterator[Chunk]:
+    done = 0
+    for samples, speech in stretches:
+        whole = np.pad(samples, (0, len(speech) * FRAME - len(samples))).reshape(-1, FRAME)
+        yield Chunk(whole, speech, np.arange(done, done + len(speech)))
+        done += len(speech)
+
+
+def _near_speech(parts: Iterable[Chunk]) -> Iterator[Chunk]:
+    """The frames within MARGIN of speech."""
+    held, owed = _EMPTY, 0  # frames that later speech may still claim; frames that earlier speech has claimed
+    for part in parts:
+        held += part
+        spans = runs(held.speech > ANY_SPEECH)
+        keep = paint(spans, len(held), MARGIN)
+        keep[:owed] = True
+        owed = max(0, owed - len(held), *(stop + MARGIN - len(held) for _, stop in spans))
+        yield held[keep]
+        last_kept = int(np.flatnonzero(keep)[-1]) if keep.any() else -1
+        held = held[max(last_kept + 1, len(held) - MARGIN) :]

@@ -1,0 +1,79 @@
+"""The files that the Whisper engine runs, built once per model and cached."""
+
+import hashlib
+import logging
+import os
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from earwitness.errors import ModelError
+from earwitness.hub import NotDownloadedError, locate
+
+ENCODER = "encoder.onnx"
+_LAYOUT = 1  # raise this when the built files change, so that older ones are not used
+_PATTERNS = [
+    "*config.json",
+    "tokenizer.json",
+    "vocab.json",
+    "added_tokens.json",
+    "model.safetensors",
+    "model-*.safetensors",
+]
+
+log = logging.getLogger(__name__)
+
+
+def full_name(name: str) -> str:
+    """`small` is short for `openai/whisper-small`, even beside an unrelated folder called small."""
+    if "/" in name or os.sep in name or Path(name, "config.json").exists():
+        return name
+    return f"openai/whisper-{'large-v3-turbo' if name == 'turbo' else name.removeprefix('whisper-')}"
+
+
+def find_checkpoint(name: str) -> Path:
+    """The folder of a model's own files, downloaded if need be."""
+    try:
+        return locate(name, _PATTERNS, lambda path: (path / "config.json").exists() and any(path.glob("*.safetensors")))
+    except NotDownloadedError as error:
+        raise NotDownloadedError(
+            f"{error}. With a connection, run `hf download {name} --include '*.json' --include 'model*.safetensors'`; "
+            "or give a model folder to --asr-model; or use `earwitness detect`, which needs no download"
+        ) from error
+
+
+def prepare(name: str) -> Path:
+    """The folder of engine files for a model's full name."""
+    source = find_checkpoint(name)
+    files = sorted(path for pattern in _PATTERNS for path in source.glob(pattern))
+    stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    cache = Path(os.environ.get("EARWITNESS_CACHE") or user_cache_path("earwitness"))
+    folder = cache / f"whisper-{hashlib.sha256(repr((_LAYOUT, stamps)).encode()).hexdigest()[:16]}"
+    if not folder.is_dir():
+        try:
+            cache.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.with_suffix(".lock")):
+                if not folder.is_dir():
+                    _build(name, source, folder)
+        except OSError as error:
+            raise ModelError(
+                f"cannot build {name} in {cache} ({error}); set EARWITNESS_CACHE to another folder"
+            ) from error
+    return folder
+
+
+def _build(name: str, source: Path, folder: Path) -> None:
+    from earwitness.asr.checkpoint import Checkpoint  # slow imports that only the first use needs
+    from earwitness.asr.decoder_spec import write_decoder
+    from earwitness.asr.encoder_graph import write_encoder
+
+    weights = Checkpoint(source)
+    log.info("building the int8 engine for %s (first use only)", name)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        built = Path(scratch, "built")
+        built.mkdir()
+        write_decoder(weights, built)
+        write_encoder(weights, built / ENCODER)
+        built.rename(folder)

@@ -1,0 +1,93 @@
+"""Speech chunks in, timed words out."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import numpy as np
+
+from earwitness.asr import engine_files, words
+from earwitness.asr.chunks import Chunk
+from earwitness.asr.engine import Engine, Hypothesis
+from earwitness.detect import features
+from earwitness.errors import OptionError
+from earwitness.records import Floats, Word
+from earwitness.runtime import thread_count
+from earwitness.script import is_unspaced
+
+BATCH = 8
+SPEECH_RMS = 0.1  # Whisper's features depend on the level, so every chunk is brought to this one
+SHORTEST_SPLIT = 100  # frames
+
+
+class Recogniser:
+    """A Whisper model: a size such as `small`, a Hugging Face repository or a folder."""
+
+    def __init__(self, model: str = "small", *, threads: int | None = None) -> None:
+        self.name = engine_files.full_name(model)
+        self._engine = Engine(self.name, thread_count(threads))
+
+    def check_language(self, language: str | None) -> str | None:
+        """Whisper's code for `en`, `EN` or `en-GB`."""
+        if language is None or language.lower() == "auto":
+            return None
+        code, known = language.lower().replace("_", "-").split("-")[0], self._engine.languages or ["en"]
+        if code not in known:
+            raise OptionError(f"{self.name} has no language {language!r}; its codes are {', '.join(sorted(known))}")
+        return code
+
+    def recognise(self, chunks: Iterable[Chunk], language: str | None = None) -> tuple[list[Word], str | None]:
+        """The words of one recording, and their language: None if there are no words."""
+        found: list[Word] = []
+        chunks = iter(chunks)
+        while batch := list(islice(chunks, BATCH)):
+            encoded = self._encode(batch)
+            language = language or self._guess_language(batch, encoded)
+            found += self._read(batch, encoded, language)
+        return found, language if found else None
+
+    def _encode(self, batch: Sequence[Chunk]) -> Floats:
+        clips = [chunk.samples.ravel() for chunk in batch]
+        return self._engine.encode([clip * (SPEECH_RMS / features.level(clip) ** 0.5) for clip in clips])
+
+    def _guess_language(self, batch: Sequence[Chunk], encoded: Floats) -> str:
+        """Chunks vote, by their amount of speech, until one is sure."""
+        if not self._engine.languages:
+            return "en"
+        votes: dict[str, float] = defaultdict(float)
+        for index, chunk in enumerate(batch):
+            (odds,) = self._engine.language_odds(encoded[index : index + 1])
+            for code, prob in odds.items():
+                votes[code] += prob * float(chunk.speech.sum())
+            if max(odds.values()) > 0.9:
+                break
+        return max(votes, key=votes.__getitem__)
+
+    def _read(self, batch: Sequence[Chunk], encoded: Floats, language: str) -> list[Word]:
+        found: list[Word] = []
+        for chunk, heard, said in zip(batch, encoded, self._engine.generate(encoded, language), strict=True):
+            if not said.tokens or (said.no_speech > 0.6 and said.log_prob < -1):
+                continue
+            if (said.cut_short or _loops(said.tokens)) and len(chunk) >= SHORTEST_SPLIT:
+                halves = [half for half in chunk.split(len(chunk) // 3, len(chunk) * 2 // 3) if half.has_speech]
+                found += self._read(halves, self._encode(halves), language) if halves else []
+            else:
+                found += self._time(chunk, heard, said, language)
+        return found
+
+    def _time(self, chunk: Chunk, encoded: Floats, said: Hypothesis, language: str) -> list[Word]:
+        count = len(said.tokens)
+        while said.cut_short and _loops(said.tokens[:count]):  # a loop that never ended: keep its beginning
+            count = count * 3 // 4
+        times = self._engine.align(encoded, language, said.ids[:count], chunk.samples.size)
+        groups = words.group(said.tokens[:count])
+        if groups and not is_unspaced(groups[0].text[0]):
+            groups[0].text = " " + groups[0].text.lstrip()  # never glued to the chunk before
+        return [words.place(word.text, times[word.first], times[word.stop], chunk) for word in groups]
+
+
+def _loops(tokens: Sequence[str]) -> bool:
+    """Whether the text repeats itself more than speech does. Hashing gives every script two bytes a token."""
+    data = np.array([zlib.crc32(token.encode()) for token in tokens]).astype(np.uint16).tobytes()
+    return len(data) > 1.8 * len(zlib.compress(data))

@@ -1,0 +1,75 @@
+"""The main job: a recording in, words and events out."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from earwitness.asr.chunks import pack
+from earwitness.asr.recogniser import Recogniser
+from earwitness.audio import Recording, Source
+from earwitness.detect.detector import Detector, Progress
+from earwitness.detect.events import Tracker
+from earwitness.merge import clean, rich_transcript
+from earwitness.records import SAMPLE_RATE, Result
+
+_recogniser = lru_cache(maxsize=1)(Recogniser)  # loading Whisper takes longer than transcribing a clip
+
+
+class Transcriber:
+    """A detector and a recogniser, loaded once for many recordings.
+
+    `language` is detected for each recording unless given. `vad=False` lets Whisper hear what the
+    detector does not take for speech, such as singing. `times` puts times inside the tags.
+    """
+
+    def __init__(
+        self,
+        detector: Detector | None = None,
+        asr_model: str | Path = "small",
+        *,
+        language: str | None = None,
+        vad: bool = True,
+        times: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        self.detector = detector or Detector.from_pretrained(threads=threads)
+        self.recogniser = _recogniser(str(asr_model), threads=threads)
+        self.language = self.recogniser.check_language(language)
+        self.vad, self.times = vad, times
+
+    def transcribe(self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> Result:
+        """Transcribe a file, or an array at `sample_rate`."""
+        return self.analyse(Recording(source, sample_rate=sample_rate, track=track))
+
+    def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
+        tracker = Tracker(self.detector.classes)
+        heard = ((s.samples, s.probs[:, -1]) for s in self.detector.listen(recording, tracker, progress))
+        words, language = self.recogniser.recognise(pack(heard, self.vad), self.language)
+        result = self.detector.conclude(recording, tracker)
+        words = [w._replace(start=min(w.start, result.duration), end=min(w.end, result.duration)) for w in words]
+        return replace(
+            result,
+            words=words,
+            language=language,
+            transcript=rich_transcript(words, clean(words, result.events), times=self.times),
+            models=result.models | {"recogniser": self.recogniser.name},
+        )
+
+
+def transcribe(
+    source: Source,
+    *,
+    asr_model: str | Path = "small",
+    language: str | None = None,
+    vad: bool = True,
+    times: bool = False,
+    sample_rate: int = SAMPLE_RATE,
+    track: int | None = None,
+    threads: int | None = None,
+    **detector_options: Any,
+) -> Result:
+    """The whole job in one call. Other keywords go to `Detector.from_pretrained`."""
+    recording = Recording(source, sample_rate=sample_rate, track=track)  # a bad file fails before any download
+    detector = Detector.from_pretrained(threads=threads, **detector_options)
+    return Transcriber(detector, asr_model, language=language, vad=vad, times=times, threads=threads).analyse(recording)
