@@ -1,0 +1,164 @@
+"""A manifest's clips in memory, with frame targets derived from their labels."""
+
+import hashlib
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from earwitness import taxonomy
+from earwitness.audio import load_audio
+from earwitness.detect.features import FRAME_S, SILENCE, frame_power
+from earwitness.errors import AudioError
+from earwitness.intervals import Run, join, paint, runs
+from earwitness.records import Floats
+from earwitness.taxonomy import SPEECH
+from earwitness.training import pauses
+from earwitness.training.clip import UNKNOWN, Clip
+from earwitness.training.manifest import Row
+
+BURST = "burst"  # an output for any sound of the speaker's, which lets clips of unknown type teach something
+DOUBTED_LABEL = 0.8  # the target for a label marked unreliable
+SPEAKER_BRIDGE, BACKGROUND_BRIDGE = 7, 25  # frames of quiet that one sound may contain
+
+# A clip with the first label says nothing about these outputs.
+UNDECIDED = {
+    "pant": ["breath"],
+    "moan": ["groan"],
+    "grunt": ["groan"],
+    "gasp": ["breath"],
+    "sniff": ["breath"],
+    "mumble": [SPEECH],
+    "shout": [SPEECH],
+    "whisper": [SPEECH],
+    "child_voice": [SPEECH],
+    "tv_speaker": [SPEECH, "music"],
+}
+
+
+@dataclass(frozen=True)
+class Sound:
+    """A clip, and the frames in it where its sound is heard."""
+
+    clip: Clip
+    spans: list[Run]
+    row: Row
+
+
+class Pool:
+    """Sounds to draw from. Large sources and doubted labels are drawn less often per clip."""
+
+    def __init__(self, sounds: list[Sound]) -> None:
+        self.sounds = sounds
+        sizes = Counter(s.row.source for s in sounds)
+        self._odds = np.cumsum([(1 if s.row.reliable else 0.5) * (sizes[s.row.source] + 10) ** -0.4 for s in sounds])
+
+    def __len__(self) -> int:
+        return len(self.sounds)
+
+    def draw(self, rng: np.random.Generator) -> Sound:
+        return self.sounds[int(np.searchsorted(self._odds, rng.random() * self._odds[-1]))]
+
+
+def output_names(rows: Sequence[Row]) -> list[str]:
+    """The 54 classes, the manifest's other labels, then the two outputs that are no class."""
+    others = {label for row in rows for label in row.labels} - {*taxonomy.CLASSES, BURST, SPEECH}
+    return [*taxonomy.CLASSES, *sorted(others), BURST, SPEECH]
+
+
+class Bank:
+    """Pools of sounds by label (`classes`) and, for clips that have no one label, by kind (`kinds`)."""
+
+    def __init__(self, rows: Sequence[Row], outputs: Sequence[str], cache: Path) -> None:
+        self.column = {name: index for index, name in enumerate(outputs)}
+        by_label, by_kind = defaultdict(list), defaultdict(list)
+        rows = [row for row in rows if row.kind != "tagged"]  # tags inside text carry no times
+        for row, samples in zip(rows, _decode_all(rows, cache), strict=True):
+            if not samples.any():
+                continue
+            sound = self._label(row, Clip.unlabelled(samples, len(outputs)))
+            if row.kind in ("event", "strong") and len(row.labels) == 1 and sound.spans:
+                by_label[row.labels[0]].append(sound)
+            if row.kind != "event":
+                by_kind[row.kind].append(sound)
+        self.classes = {label: Pool(sounds) for label, sounds in by_label.items() if label in self.column}
+        self.kinds = {kind: Pool(sounds) for kind, sounds in by_kind.items()}
+
+    def _label(self, row: Row, clip: Clip) -> Sound:
+        spans = [(0, len(clip))]
+        if row.kind == "speech":
+            self._label_speech(clip)
+        elif row.kind == "strong":
+            spans = self._label_timed(row, clip)
+        elif row.kind in ("event", "burst", "other"):
+            spans = self._label_untimed(row, clip)
+        return Sound(clip, spans, row)
+
+    def _label_speech(self, clip: Clip) -> None:
+        found = pauses.analyse(clip.samples)
+        for name in ("breath", "lip_smack", "click", SPEECH):
+            self._mark(clip, name, found.doubtful * UNKNOWN)
+        self._mark(clip, SPEECH, found.speech)
+        self._mark(clip, "breath", found.breath)
+
+    def _label_timed(self, row: Row, clip: Clip) -> list[Run]:
+        timed = [(label, (round(start / FRAME_S), round(end / FRAME_S))) for label, start, end in row.events]
+        spans = [(a, b) for a, b in join((span for _, span in timed), SPEAKER_BRIDGE) if a < min(b, len(clip))]
+        for name in self.column:
+            heard = paint(join((s for label, s in timed if label == name), SPEAKER_BRIDGE), len(clip))
+            self._mark(clip, name, heard)
+            if name not in row.complete_for:  # a timed sound is taken to be the only one while it lasts
+                self._mark(clip, name, ~paint(spans, len(clip)) * UNKNOWN)
+            if taxonomy.is_speaker(name):
+                self._mark(clip, BURST, heard)
+        return spans
+
+    def _label_untimed(self, row: Row, clip: Clip) -> list[Run]:
+        vocal = row.kind == "burst" or any(map(taxonomy.is_speaker, row.labels))
+        db = 10 * np.log10(frame_power(clip.samples) + SILENCE)
+        threshold = db.max() - 25
+        if vocal:  # a voice starts and stops, so the steady floor under it is not the sound
+            threshold = np.clip(np.percentile(db, 10) + 6, threshold, db.max() - 12)
+        spans = runs(db > threshold, SPEAKER_BRIDGE if vocal else BACKGROUND_BRIDGE)
+        clear = [(a, b) for a, b in spans if db[a:b].max() > db.max() - 10]
+        heard, maybe = paint(clear, len(clip)), paint(spans, len(clip))
+        for name in [*row.labels, *[BURST] * vocal]:
+            self._mark(
+                clip, name, np.maximum(heard * (1 if row.reliable or name == BURST else DOUBTED_LABEL), maybe * UNKNOWN)
+            )
+            for other in UNDECIDED.get(name, []):
+                self._mark(clip, other, maybe * UNKNOWN)
+        if row.kind == "burst":
+            for name in filter(taxonomy.is_speaker, self.column):
+                self._mark(clip, name, maybe * UNKNOWN)
+        if row.lang:  # a child reading, say: an event that is also speech
+            self._label_speech(clip)
+        return clear
+
+    def _mark(self, clip: Clip, name: str, values: np.typing.ArrayLike) -> None:
+        if name in self.column:
+            clip.targets[:, self.column[name]] = np.maximum(clip.targets[:, self.column[name]], values)
+
+
+def _decode_all(rows: Sequence[Row], cache: Path) -> list[Floats]:
+    """Decode once; later runs read the samples back from `cache`."""
+    stamps = [(row.audio, os.stat(row.audio).st_mtime_ns if os.path.exists(row.audio) else 0) for row in rows]
+    path = cache / f"audio-{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}.npz"
+    if not path.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{os.getpid()}.npz")
+        clips = [_decode(row) for row in rows]
+        np.savez(partial, samples=np.concatenate(clips), ends=np.cumsum([len(clip) for clip in clips]))
+        partial.replace(path)
+    with np.load(path) as stored:
+        return list(np.split(stored["samples"], stored["ends"][:-1]))
+
+
+def _decode(row: Row) -> Floats:
+    try:
+        return load_audio(row.audio)
+    except AudioError as error:
+        raise AudioError(f"{row.audio}: {error}") from error

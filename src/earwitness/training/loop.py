@@ -1,0 +1,119 @@
+"""The training loop. It resumes from its last checkpoint, and runs on several processes under torchrun."""
+
+import logging
+import os
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, distributed
+from torch.nn import functional as F
+
+from earwitness.detect import features
+from earwitness.errors import EarwitnessError
+from earwitness.training import optimiser
+from earwitness.training.clip import UNKNOWN
+from earwitness.training.config import Config
+from earwitness.training.mixer import Mixer
+from earwitness.training.network import Network
+
+log = logging.getLogger(__name__)
+
+
+def fit(config: Config, mixer: Mixer, checkpoint: Path, device: str = "cpu") -> Network:
+    rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    outputs = list(mixer.bank.column)
+    torch.manual_seed(config.seed)
+    torch.set_flush_denormal(True)
+    network = Network(config.network, len(outputs)).to(device)
+    optimisers = optimiser.build(network, config.learning_rate, config.weight_decay)
+    identity = {"outputs": outputs, "network": asdict(config.network)}
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device, weights_only=True)
+        if saved["identity"] != identity:
+            raise EarwitnessError(f"{checkpoint} holds another network or other classes: choose a new output folder")
+        network.load_state_dict(saved["network"])
+        for each, state in zip(optimisers, saved["optimisers"], strict=True):
+            each.load_state_dict(state)
+        done = saved["step"]
+    elif config.network.start_from:
+        network.start_from(config.network.start_from)
+    if processes > 1:
+        distributed.init_process_group("gloo" if device == "cpu" else "nccl")
+
+    losses, since = [], time.monotonic()
+    for step in range(done, config.steps):
+        seeds = [(config.seed, step, index) for index in range(rank, config.batch, processes)]
+        torch.manual_seed(hash(seeds[0]))
+        frames = config.frames if step < 0.8 * config.steps else config.final_frames
+        power, targets = (tensor.to(device) for tensor in _batch(mixer, seeds, frames))
+        loss = masked_loss(network.classify(_disturb(network.log_mel(power))), targets)
+        network.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        if processes > 1:
+            _sum_gradients(network)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0 * processes)
+        for each in optimisers:
+            each.param_groups[0]["lr"] = config.learning_rate * optimiser.schedule(step, config.steps)
+            each.step()
+        losses.append(loss.item())
+        if rank == 0 and ((step + 1) % config.checkpoint_every == 0 or step + 1 == config.steps):
+            state = {"network": network.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
+            torch.save(state | {"step": step + 1, "identity": identity}, checkpoint.with_suffix(".partial"))
+            checkpoint.with_suffix(".partial").replace(checkpoint)
+            pace = (time.monotonic() - since) / len(losses)
+            log.info("step %d of %d: loss %.3f, %.2f s a step", step + 1, config.steps, np.mean(losses), pace)
+            losses, since = [], time.monotonic()
+    if processes > 1:
+        distributed.destroy_process_group()
+    return network.cpu().eval()
+
+
+def masked_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy per frame, without the unknown targets.
+
+    Users count events, not frames, so a second term scores each class's peak in the example:
+    it makes a short event, or a short false alarm, matter as much as a long one.
+    """
+    known = targets != UNKNOWN
+    frames = (F.binary_cross_entropy_with_logits(logits, targets, reduction="none") * known).sum(2).mean()
+    present = targets.amax(1)
+    present = present * (present > UNKNOWN)
+    where = known & ((targets > 0) | (present == 0).unsqueeze(1))
+    weights = torch.softmax(logits.detach().masked_fill(~where, -1e4), 1)
+    peaks = F.binary_cross_entropy_with_logits((weights * logits).sum(1), present, reduction="none")
+    return frames + 0.25 * (peaks * where.any(1)).sum(1).mean()
+
+
+def _batch(mixer: Mixer, seeds: list[tuple[int, int, int]], frames: int) -> tuple[Tensor, Tensor]:
+    spectra, targets = [], []
+    for seed in seeds:
+        clip = mixer.example(seed, frames)
+        rng = np.random.default_rng((*seed, 1))
+        # In use, the reference level can come from a louder stretch just before the window.
+        db = rng.uniform(-3, 5) if rng.random() < 0.85 else rng.uniform(5, 20)
+        if not (clip.targets > UNKNOWN).any() and rng.random() < 0.5:
+            db = rng.uniform(20, 70)
+        spectra.append(features.spectrogram(clip.samples, features.level(clip.samples) * 10 ** (db / 10)))
+        targets.append(clip.targets)
+    return torch.from_numpy(np.stack(spectra)), torch.from_numpy(np.stack(targets))
+
+
+def _disturb(log_mel: Tensor) -> Tensor:
+    """A smooth random colouring of every example, and a masked band in some."""
+    batch, _, bands = log_mel.shape
+    log_mel = log_mel + F.interpolate(torch.randn(batch, 1, 6) * 0.15, bands, mode="linear").to(log_mel)
+    distance = (torch.arange(bands) - torch.rand(batch, 1, 1) * bands).abs()
+    masked = (distance < torch.rand(batch, 1, 1) * bands / 12) & (torch.rand(batch, 1, 1) < 0.3)
+    return torch.where(masked.to(log_mel.device), log_mel.mean((1, 2), keepdim=True), log_mel)
+
+
+def _sum_gradients(network: Network) -> None:
+    gradients = [weight.grad for weight in network.parameters() if weight.grad is not None]
+    flat = torch.cat([gradient.flatten() for gradient in gradients])
+    distributed.all_reduce(flat)
+    for gradient, total in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
+        gradient.copy_(total.view(gradient.shape))

@@ -1,0 +1,201 @@
+"""Training examples, mixed on the fly. An example depends only on its seed.
+
+Levels are in dB against the speech, and lengths in 40 ms frames.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from earwitness import taxonomy
+from earwitness.detect.features import FRAME, frame_power
+from earwitness.errors import EarwitnessError
+from earwitness.taxonomy import SPEECH
+from earwitness.training import effects, synthesis
+from earwitness.training.bank import Bank, Pool, Sound
+from earwitness.training.clip import UNKNOWN, Clip
+
+LONGEST_SPEAKER_SOUND = 75
+MADE_FROM_SPEECH = {"whisper": 0.97, "crowd": 0.25}  # class: share of its examples
+
+
+class Mixer:
+    """`augment=False` leaves the recordings as they are and uses no synthetic sound: the setting for measuring."""
+
+    def __init__(self, bank: Bank, *, augment: bool = True) -> None:
+        if "speech" not in bank.kinds or not bank.classes:
+            raise EarwitnessError("mixing needs clips of kind 'speech' and of kind 'event'")
+        self.bank, self.augment = bank, augment
+        # A class's odds grow with its data, but level off so that the large ones do not crowd out the rest.
+        odds = {label: min(len(pool), 80) ** 0.5 if augment else 1.0 for label, pool in bank.classes.items()}
+        odds = {label: weight * (1 if label in taxonomy.CLASSES else 0.5) for label, weight in odds.items()}
+        if augment:
+            odds |= {label: max(odds.get(label, 0), 3) for label in (*synthesis.MAKERS, *MADE_FROM_SPEECH)}
+        self.speaker_odds = {label: weight for label, weight in odds.items() if taxonomy.is_speaker(label)}
+        self.background_odds = {label: weight for label, weight in odds.items() if not taxonomy.is_speaker(label)}
+
+    def example(self, seed: Sequence[int], frames: int) -> Clip:
+        return _Scene(self, frames, np.random.default_rng(seed)).build()
+
+
+class _Scene:
+    def __init__(self, mixer: Mixer, frames: int, rng: np.random.Generator) -> None:
+        self.mixer, self.bank, self.frames, self.rng = mixer, mixer.bank, frames, rng
+
+    def build(self) -> Clip:
+        rng = self.rng
+        scene = self._voice()
+        if self._varies(0.15):
+            scene = self._in_room(scene)
+        spoken = bool(scene.samples.any())
+        around = self._silence(self.frames)
+        counts = [0.24, 0.46, 0.3] if self.mixer.augment else [0.25, 0.75, 0]
+        for _ in range(rng.choice(3, p=counts) if self.mixer.background_odds else 0):
+            self._add_background(around)
+        self._add_noise(around)
+        # A sound buried 15 dB under the others cannot be heard; asking for it would teach guessing.
+        buried = frame_power(scene.samples) < frame_power(around.samples) / 30
+        breath = scene.targets[:, self.bank.column["breath"]]
+        breath[buried & (breath > 0)] = UNKNOWN
+        scene.add(around, 0)
+        for odds, effect in ((0.06, effects.telephone), (0.08, effects.muffle), (0.05 * spoken, effects.overdrive)):
+            if self._varies(odds):
+                scene = scene.with_samples(effect(rng, scene.samples))
+        return scene
+
+    def _voice(self) -> Clip:
+        """The speaker's track: speech, with sounds spliced into it or laid over it."""
+        rng = self.rng
+        if "strong" in self.bank.kinds and self._varies(0.02):
+            whole = self._crop(self.bank.kinds["strong"].draw(rng).clip, self.frames).at_level(0)
+            return Clip.chain([whole, self._silence(self.frames - len(whole))])
+        voice = self._speech(self.frames) if rng.random() < 0.85 else self._silence(self.frames)
+        for _ in range(rng.choice(3, p=[0.2, 0.55, 0.25]) if self.mixer.speaker_odds else 0):
+            sound = self._speaker_sound().at_level(rng.uniform(-15, 5))
+            if self._varies(0.12):
+                voice.add(sound, int(rng.integers(self.frames)) - len(sound) // 2)
+            else:
+                voice = self._splice(voice, sound)
+        if self._varies(0.25):  # a splice must not be a sign of an event
+            other = self._speech(int(rng.integers(6, 40))).at_level(rng.uniform(-12, 4))
+            voice = self._splice(voice, other if rng.random() < 0.7 else self._silence(len(other)))
+        if self._varies(0.04):  # nor a second speaker
+            voice.add(
+                self._speech(int(rng.integers(15, self.frames))).at_level(rng.uniform(-15, 0)),
+                int(rng.integers(self.frames)),
+            )
+        return voice
+
+    def _speech(self, frames: int) -> Clip:
+        parts: list[Clip] = []
+        while (missing := frames - sum(map(len, parts))) > 0:
+            clip = self._crop(self.bank.kinds["speech"].draw(self.rng).clip.at_level(0), missing + missing // 8 + 2)
+            parts.append(self._vary(clip, 18, 22, 0.4))
+        return Clip.chain(parts).cut(0, frames)
+
+    def _splice(self, voice: Clip, sound: Clip) -> Clip:
+        """Make room at a quiet moment, and keep the window round the new sound."""
+        near = int(self.rng.integers(max(1, len(voice) - 20)))
+        at = near + int(frame_power(voice.samples[near * FRAME : (near + 20) * FRAME]).argmin())
+        before, after = (self._silence(int(self.rng.integers(12)) * (self.rng.random() < 0.3)) for _ in range(2))
+        spliced = Clip.chain([voice.cut(0, at), before, sound, after, voice.cut(at, len(voice))])
+        extra = len(spliced) - len(voice)
+        first = int(np.clip(at + extra * 0.9 - len(voice), 0, extra))
+        return spliced.cut(first, first + len(voice))
+
+    def _speaker_sound(self) -> Clip:
+        if "burst" in self.bank.kinds and self._varies(0.03):
+            return self._recorded(self.bank.kinds["burst"], LONGEST_SPEAKER_SOUND)
+        return self._sound(self._pick(self.mixer.speaker_odds), LONGEST_SPEAKER_SOUND)
+
+    def _add_background(self, around: Clip) -> None:
+        rng = self.rng
+        longest = self.frames if rng.random() < 0.5 else int(rng.integers(40, max(41, self.frames)))
+        label = self._pick(self.mixer.background_odds)
+        if "other" in self.bank.kinds and self._varies(0.05):
+            sound = self._recorded(self.bank.kinds["other"], longest)
+        else:
+            label = "music" if "music" in self.bank.classes and self._varies(0.03) else label
+            sound = self._sound(label, longest)
+        if self._varies(0.12):
+            sound = self._in_room(sound)
+        bed = label == "music" and self._varies(0.4)
+        spare = self.frames - len(sound)
+        overhang = len(sound) // 3 if rng.random() < 0.3 else 0
+        at = int(rng.integers(min(0, spare) - overhang, max(0, spare) + overhang + 1))
+        around.add(sound.at_level(rng.uniform(-24, -10) if bed else rng.uniform(-15, 5)), at)
+
+    def _add_noise(self, around: Clip) -> None:
+        rng = self.rng
+        if "noise" in self.bank.kinds and self._varies(0.12):
+            ambience = self._crop(self.bank.kinds["noise"].draw(rng).clip, self.frames)
+            around.add(self._vary(ambience, 16, 20).at_level(rng.uniform(-40, -18)), 0)
+        if rng.random() < 0.8 or not around.samples.any():
+            hiss = self._plain(effects.coloured_noise(rng, self.frames * FRAME))
+            around.add(hiss.at_level(rng.uniform(-60, -22)), 0)
+        if self._varies(0.05):
+            around.add(self._plain(effects.rumble(rng)).at_level(rng.uniform(-30, -8)), int(rng.integers(self.frames)))
+
+    def _sound(self, label: str, longest: int) -> Clip:
+        maker, share = synthesis.MAKERS.get(label, (None, MADE_FROM_SPEECH.get(label, 0.0)))
+        if label in self.bank.classes and not self._varies(share):
+            return self._recorded(self.bank.classes[label], longest)
+        if maker:
+            clip = self._in_room(self._crop(self._plain(maker(self.rng)), longest))
+        else:
+            clip = self._whisper() if label == "whisper" else self._babble(longest)
+        column = self.bank.column
+        clip.targets[:, column[label]] = clip.targets[:, column[SPEECH]] if label == "whisper" else 1
+        return self._vary(clip, 20, 20)
+
+    def _whisper(self) -> Clip:
+        speech = self._speech(int(self.rng.integers(25, max(26, self.frames))))
+        speech.targets[:, self.bank.column["breath"]] *= UNKNOWN
+        speech.targets[(speech.targets > 0) & (speech.targets < UNKNOWN)] = UNKNOWN
+        return speech.with_samples(synthesis.whispered(self.rng, speech.samples))
+
+    def _babble(self, frames: int) -> Clip:
+        voices = [self._speech(frames).samples * self.rng.uniform(0.5, 1) for _ in range(self.rng.integers(7, 14))]
+        return self._in_room(self._in_room(self._plain(np.sum(voices, axis=0))))
+
+    def _recorded(self, pool: Pool, longest: int) -> Clip:
+        return self._vary(self._excerpt(pool.draw(self.rng), longest), 17, 24)
+
+    def _excerpt(self, sound: Sound, longest: int) -> Clip:
+        """One occurrence, cut tight or with some of what surrounds it."""
+        first, stop = sound.spans[self.rng.integers(len(sound.spans))]
+        if stop - first > longest:
+            power = frame_power(sound.clip.samples[first * FRAME : stop * FRAME]).astype(float) + 1e-20
+            heard = first + self.rng.choice(len(power), p=power / power.sum())
+            first = int(np.clip(heard - self.rng.integers(longest), first, stop - longest))
+            stop = first + longest
+        if self._varies(0.45):
+            first, stop = first - int(self.rng.integers(10)), stop + int(self.rng.integers(14))
+        return sound.clip.cut(first, stop)
+
+    def _vary(self, clip: Clip, slowest: int, fastest: int, odds: float = 0.75) -> Clip:
+        if self._varies(odds):
+            clip = clip.at_speed(int(self.rng.integers(slowest, fastest + 1)))
+        return clip.with_samples(effects.equalise(self.rng, clip.samples)) if self._varies(odds) else clip
+
+    def _in_room(self, clip: Clip) -> Clip:
+        rooms = self.bank.kinds.get("impulse")
+        measured = rooms.draw(self.rng).clip.samples if rooms and self.rng.random() < 0.4 else None
+        return clip.with_samples(effects.reverberate(self.rng, clip.samples, measured))
+
+    def _crop(self, clip: Clip, frames: int) -> Clip:
+        first = int(self.rng.integers(max(0, len(clip) - frames) + 1))
+        return clip.cut(first, first + frames)
+
+    def _pick(self, odds: dict[str, float]) -> str:
+        weights = np.array(list(odds.values()))
+        return list(odds)[self.rng.choice(len(odds), p=weights / weights.sum())]
+
+    def _varies(self, odds: float) -> bool:
+        return self.mixer.augment and self.rng.random() < odds
+
+    def _plain(self, samples: np.typing.ArrayLike) -> Clip:
+        return Clip.unlabelled(np.asarray(samples), len(self.bank.column))
+
+    def _silence(self, frames: int) -> Clip:
+        return self._plain(np.zeros(frames * FRAME, np.float32))
