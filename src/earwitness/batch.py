@@ -1,0 +1,55 @@
+"""Many recordings through one job. A bad one becomes a Failure and the rest go on."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from threading import Event
+
+from earwitness.audio import Recording
+from earwitness.concurrency import ordered_map
+from earwitness.detect.detector import Progress
+from earwitness.errors import AudioError
+from earwitness.records import Failure, Result
+
+Job = Callable[[Recording, Progress], Result]
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    job: Job,
+    inputs: Iterable[str | Failure],
+    *,
+    track: int | None = None,
+    side_by_side: int = 1,
+    progress: Callable[[str, float], None] | None = None,
+) -> Iterator[Result | Failure]:
+    """Outcomes in the order of the inputs. `progress` is told a file's name and the share of it that is read."""
+    abandoned = Event()
+
+    def attempt(item: str | Failure) -> Result | Failure:
+        if isinstance(item, Failure):
+            return item
+
+        def report(done: float, stated: float) -> None:
+            if abandoned.is_set():
+                raise CancelledError
+            if progress and stated:
+                progress(item, min(1.0, done / stated))
+
+        try:
+            return job(Recording(item, track=track), report)
+        except AudioError as error:
+            return Failure(item, str(error))
+        except Exception as error:  # not even a fault of ours may cost the user the rest of a long batch
+            log.debug("unexpected failure on %s", item, exc_info=True)
+            return Failure(item, " ".join(f"unexpected {type(error).__name__}: {error}".split()))
+
+    if side_by_side == 1:
+        yield from map(attempt, inputs)
+        return
+    with ThreadPoolExecutor(side_by_side, "earwitness-file") as pool:
+        try:
+            yield from ordered_map(pool, attempt, inputs, 4 * side_by_side)
+        finally:
+            abandoned.set()

@@ -1,0 +1,43 @@
+"""The options that several commands share."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from earwitness.errors import OptionError
+
+Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders (searched recursively) or globs.")]
+Json = Annotated[
+    Path | None,
+    Option("--json", metavar="OUT.jsonl", help="Write one JSON line per input, in place of text. - is stdout."),
+]
+Model = Annotated[str | None, Option(metavar="DIR_OR_REPO", help="A detector other than the embedded one.")]
+Profile = Annotated[str, Option(metavar="NAME", help="balanced, sensitive (finds more) or precise (errs less).")]
+Hide = Annotated[list[str] | None, Option(metavar="CLASS,...", help="Leave these classes out.")]
+Thresholds = Annotated[
+    list[str] | None,
+    Option("--thr", metavar="CLASS=P,...", help="Thresholds of your own; they also switch a class on."),
+]
+MinProb = Annotated[float, Option(metavar="P", help="Leave out events with a lower probability.")]
+Times = Annotated[bool, Option("--times", help="Write start and end inside each tag.")]
+Track = Annotated[int | None, Option(metavar="N", min=0, help="The audio track, from 0. Default: the file's default.")]
+Device = Annotated[str, Option(metavar="NAME", help="auto or cpu.")]
+Threads = Annotated[int | None, Option(metavar="N", help="Default: all cores.")]
+
+
+def split_list(values: list[str] | None) -> list[str]:
+    """The items of an option that may be repeated, and may hold several."""
+    return [item.strip() for value in values or [] for item in re.split("[,;]", value) if item.strip()]
+
+
+def parse_thresholds(values: list[str] | None) -> dict[str, float]:
+    thresholds = {}
+    for item in split_list(values):
+        label, _, number = item.partition("=")
+        try:
+            thresholds[label] = float(number)
+        except ValueError:
+            raise OptionError(f"--thr takes CLASS=P, such as sigh=0.7; got {item!r}") from None
+    return thresholds

@@ -1,0 +1,61 @@
+"""From the files, folders and globs that a user names to a list of recordings."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from earwitness.records import Failure
+
+# What a folder is searched for. A file that is named outright is opened whatever its ending.
+MEDIA_ENDINGS = frozenset(
+    "3g2 3gp aac ac3 aif aifc aiff alac amr ape asf au avi awb bwf caf dts eac3 flac flv gsm m2ts m4a m4b m4v mka mkv "
+    "mov mp2 mp3 mp4 mpeg mpg mpga mts mxf oga ogg ogv opus ra rf64 sph spx ts tta vob voc w64 wav wave weba webm "
+    "wma wmv wv".split()
+)
+
+
+def is_media(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix[1:].lower() in MEDIA_ENDINGS
+
+
+def find_inputs(names: Iterable[str | os.PathLike[str]]) -> list[str | Failure]:
+    """Each recording once, in the order given. A folder or pattern without any is a Failure."""
+    found: dict[str, str | Failure] = {}
+    for name in map(os.fspath, names):
+        for item in _expand(name):
+            found.setdefault(os.path.abspath(item.file if isinstance(item, Failure) else item), item)
+    return list(found.values())
+
+
+def _expand(name: str) -> list[str | Failure]:
+    if os.path.isdir(name):
+        return list(_walk(name, set())) or [Failure(name, "the folder holds no audio or video files")]
+    if os.path.lexists(name) or glob.escape(name) == name:
+        return [name]
+    matches = sorted(glob.glob(os.path.expanduser(name), recursive=True))
+    if not matches:
+        return [Failure(name, "no such file, and no file matches it as a pattern")]
+    ends_openly = any(character in Path(name).suffix for character in "*?[") or not Path(name).suffix
+    found: list[str | Failure] = []
+    for match in matches:
+        found += _walk(match, set()) if os.path.isdir(match) else [match] if is_media(match) or not ends_openly else []
+    return found or [Failure(name, "the pattern matches no audio or video files")]
+
+
+def _walk(folder: str, above: set[str]) -> Iterator[str | Failure]:
+    """Follows links, but not round in a circle. Hidden entries, such as macOS's `._` files, are left out."""
+    if (real := os.path.realpath(folder)) in above:
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        yield Failure(folder, f"cannot list the folder: {error.strerror}")
+        return
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir():
+            yield from _walk(entry.path, above | {real})
+        elif is_media(entry.name):
+            yield entry.path
