@@ -22,8 +22,8 @@ def is_media(path: str | os.PathLike[str]) -> bool:
 def find_inputs(names: Iterable[str | os.PathLike[str]]) -> list[str | Failure]:
     """Each recording once, in the order given. A folder or pattern without any is a Failure."""
     found: dict[str, str | Failure] = {}
-    for name in map(os.fspath, names):
-        for item in _expand(name):
+    for name in names:
+        for item in _expand(os.fspath(name)):
             found.setdefault(os.path.abspath(item.file if isinstance(item, Failure) else item), item)
     return list(found.values())
 

@@ -37,8 +37,9 @@ def write_decoder(weights: Checkpoint, folder: Path) -> None:
     for side in ("encoder", "decoder"):
         getattr(spec, side).position_encodings.encodings = weights[f"{side}.embed_positions.weight"]
         norm(getattr(spec, side), f"{side}.layer_norm")
+    untied = "proj_out.weight" in weights
     spec.decoder.embeddings.weight = embeddings = weights["decoder.embed_tokens.weight"]
-    spec.decoder.projection.weight = weights["proj_out.weight"] if "proj_out.weight" in weights else embeddings
+    spec.decoder.projection.weight = weights["proj_out.weight"] if untied else embeddings
     block(spec.encoder.layer[0], "encoder.layers.0")
     for index, layer in enumerate(spec.decoder.layer):
         block(layer, f"decoder.layers.{index}")

@@ -8,17 +8,19 @@ from itertools import islice
 import numpy as np
 
 from earwitness.asr import engine_files, words
-from earwitness.asr.chunks import Chunk
+from earwitness.asr.chunks import SURE_SPEECH, Chunk
 from earwitness.asr.engine import Engine, Hypothesis
 from earwitness.detect import features
 from earwitness.errors import OptionError
 from earwitness.records import Floats, Word
 from earwitness.runtime import thread_count
-from earwitness.script import is_unspaced
+from earwitness.script import is_punctuation, is_unspaced
 
 BATCH = 8
 SPEECH_RMS = 0.1  # Whisper's features depend on the level, so every chunk is brought to this one
+SPLITS = 2  # how often a chunk that was misread may be halved
 SHORTEST_SPLIT = 100  # frames
+LONGEST_UNREAD = 65  # frames of speech without a new word
 
 
 class Recogniser:
@@ -64,27 +66,40 @@ class Recogniser:
                 break
         return max(votes, key=votes.__getitem__)
 
-    def _read(self, batch: Sequence[Chunk], encoded: Floats, language: str) -> list[Word]:
+    def _read(self, batch: Sequence[Chunk], encoded: Floats, language: str, splits: int = SPLITS) -> list[Word]:
+        """Whisper sometimes loops, runs out of room or skips a passage. It does better on half of that audio."""
         found: list[Word] = []
         for chunk, heard, said in zip(batch, encoded, self._engine.generate(encoded, language), strict=True):
-            if not said.tokens or (said.no_speech > 0.6 and said.log_prob < -1):
+            if said.no_speech > 0.6 and said.log_prob < -1:
                 continue
-            if (said.cut_short or _loops(said.tokens)) and len(chunk) >= SHORTEST_SPLIT:
+            broken = said.cut_short or _loops(said.tokens)
+            retry = splits > 0 and len(chunk) >= SHORTEST_SPLIT
+            timed = [] if broken and retry else self._time(chunk, heard, said, language)
+            if retry and (broken or _skips(chunk, timed)):
                 halves = [half for half in chunk.split(len(chunk) // 3, len(chunk) * 2 // 3) if half.has_speech]
-                found += self._read(halves, self._encode(halves), language) if halves else []
-            else:
-                found += self._time(chunk, heard, said, language)
+                again = self._read(halves, self._encode(halves), language, splits - 1) if halves else []
+                timed = max(timed, again, key=len)
+            found += timed
         return found
 
     def _time(self, chunk: Chunk, encoded: Floats, said: Hypothesis, language: str) -> list[Word]:
         count = len(said.tokens)
         while said.cut_short and _loops(said.tokens[:count]):  # a loop that never ended: keep its beginning
             count = count * 3 // 4
-        times = self._engine.align(encoded, language, said.ids[:count], chunk.samples.size)
         groups = words.group(said.tokens[:count])
-        if groups and not is_unspaced(groups[0].text[0]):
+        if all(is_punctuation(word.text.strip()) for word in groups):
+            return []
+        times = self._engine.align(encoded, language, said.ids[:count], chunk.samples.size)
+        if not is_unspaced(groups[0].text[0]):
             groups[0].text = " " + groups[0].text.lstrip()  # never glued to the chunk before
         return [words.place(word.text, times[word.first], times[word.stop], chunk) for word in groups]
+
+
+def _skips(chunk: Chunk, found: Sequence[Word]) -> bool:
+    """Whether a long stretch of speech lies between two words' starts, or before the first or after the last."""
+    spoken = chunk.places[chunk.speech > SURE_SPEECH] * features.FRAME_S
+    before = np.searchsorted(spoken, [word.start for word in found])
+    return bool(np.diff([0, *before, len(spoken)]).max() > LONGEST_UNREAD)
 
 
 def _loops(tokens: Sequence[str]) -> bool:

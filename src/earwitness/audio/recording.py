@@ -36,7 +36,7 @@ class Recording:
             self._blocks = resample(opened)
         else:
             self.track, self.stated_duration = 0, 0.0
-            self._blocks = array_blocks(np.asarray(source), round(sample_rate))
+            self._blocks = array_blocks(np.asarray(source), int(sample_rate))
 
     @property
     def duration(self) -> float:

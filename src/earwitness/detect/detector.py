@@ -76,7 +76,7 @@ class Detector:
         """Each 40 ms frame's start time, and its probabilities as (frames, `classes`)."""
         stretches = self._scorer.score(Recording(source, sample_rate=sample_rate, track=track))
         probs = np.concatenate([np.zeros((0, len(self.classes)), np.float32), *(s.probs[:, :-1] for s in stretches)])
-        return np.arange(len(probs)) * FRAME_S, probs
+        return np.arange(len(probs), dtype=np.float64) * FRAME_S, probs
 
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
         """The events with the rest of a result: duration, track and warnings."""

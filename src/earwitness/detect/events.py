@@ -42,7 +42,7 @@ class Tracker:
     def add(self, probs: Floats) -> None:
         """The next (frames, labels) probabilities."""
         raised = probs[:, : len(self._labels)] > FLOOR
-        for column in np.flatnonzero(raised.any(axis=0)):
+        for column in np.flatnonzero(raised.any(axis=0)).tolist():
             pieces = self._pieces[self._labels[column]]
             pieces += [(self._frames + a, probs[a:b, column].copy()) for a, b in runs(raised[:, column])]
         self._frames += len(probs)

@@ -22,7 +22,7 @@ _RUMBLE_BLOCK = 80  # removing each 5 ms block's mean is a high-pass near 100 Hz
 def frame_power(samples: Floats) -> Floats:
     """Audible power of each whole 40 ms frame."""
     blocks = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME // _RUMBLE_BLOCK, _RUMBLE_BLOCK)
-    return blocks.var(axis=2).mean(axis=1)
+    return np.asarray(blocks.var(axis=2).mean(axis=1))
 
 
 def level(samples: Floats) -> float:

@@ -1,10 +1,20 @@
 """The settings of a training run, read from a TOML file."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
+from earwitness.detect.scorer import STRIDE
 from earwitness.errors import EarwitnessError
+
+
+def _check(settings: "Config | NetworkConfig") -> None:
+    for setting in fields(settings):
+        value = getattr(settings, setting.name)
+        if setting.type is int and not (isinstance(value, int) and value >= (setting.name != "seed")):
+            raise ValueError(f"{setting.name} must be a positive whole number, got {value!r}")
+        if setting.type is float and not (isinstance(value, int | float) and value >= 0):
+            raise ValueError(f"{setting.name} must be a number from 0 up, got {value!r}")
 
 
 @dataclass(frozen=True)
@@ -16,9 +26,19 @@ class NetworkConfig:
     dropout: float = 0.1
     start_from: str = "timm/resnet18.a1_in1k"  # empty: random weights
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "blocks", tuple(self.blocks))
+        _check(self)
+        if self.bands % 16 or self.hidden % 2 or len(self.blocks) != 3:
+            raise ValueError("bands must be a multiple of 16, hidden even, and blocks three numbers")
+        if self.start_from and self.width != 64:
+            raise ValueError('a ResNet-18 has width 64: for another width, set start_from = ""')
+
 
 @dataclass(frozen=True)
 class Config:
+    name: str = "detector"
+    licence: str = "unspecified"  # of the weights; it follows from the data's
     steps: int = 6000
     batch: int = 32  # over all processes
     frames: int = 96  # per example, 40 ms each. Short examples hold the most events for their cost
@@ -27,12 +47,18 @@ class Config:
     weight_decay: float = 0.1
     seed: int = 0
     checkpoint_every: int = 100
+    calibration_mixtures: int = 2000
     network: NetworkConfig = field(default_factory=NetworkConfig)
+
+    def __post_init__(self) -> None:
+        _check(self)
+        if self.frames % STRIDE or self.final_frames % STRIDE or min(self.frames, self.final_frames) < 48:
+            raise ValueError(f"frames and final_frames must be multiples of {STRIDE}, from 48 up")
 
     @classmethod
     def read(cls, path: Path) -> "Config":
         try:
             table = tomllib.loads(path.read_text("utf-8-sig"))
-            return cls(**table | {"network": NetworkConfig(**table.get("network", {}))})
+            return cls(network=NetworkConfig(**table.pop("network", {})), **table)
         except (OSError, ValueError, TypeError) as error:
             raise EarwitnessError(f"{path}: {error}") from error

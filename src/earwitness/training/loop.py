@@ -52,7 +52,7 @@ def fit(config: Config, mixer: Mixer, checkpoint: Path, device: str = "cpu") -> 
         power, targets = (tensor.to(device) for tensor in _batch(mixer, seeds, frames))
         loss = masked_loss(network.classify(_disturb(network.log_mel(power))), targets)
         network.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         if processes > 1:
             _sum_gradients(network)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0 * processes)
@@ -115,5 +115,5 @@ def _sum_gradients(network: Network) -> None:
     gradients = [weight.grad for weight in network.parameters() if weight.grad is not None]
     flat = torch.cat([gradient.flatten() for gradient in gradients])
     distributed.all_reduce(flat)
-    for gradient, total in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
+    for gradient, total in zip(gradients, torch.split(flat, [g.numel() for g in gradients]), strict=True):
         gradient.copy_(total.view(gradient.shape))

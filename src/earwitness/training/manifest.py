@@ -38,7 +38,8 @@ def read_manifest(path: Path) -> list[Row]:
             missing = [key for key in ("audio", "split", "kind") if key not in record]
             if missing:
                 raise ValueError(f"no {missing[0]!r} field")
-            row = Row(**record | {"audio": str(path.parent / record["audio"])})
+            record["audio"] = str(path.parent / record["audio"])
+            row = Row(**record)
             if row.kind not in KINDS:
                 raise ValueError(f"kind {row.kind!r} is not one of {', '.join(KINDS)}")
             if row.kind == "event" and not (row.labels and isinstance(row.labels, list)):

@@ -37,7 +37,7 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
-        return (y + self.downsample(x)).relu_()
+        return torch.relu_(y + self.downsample(x))
 
 
 class Network(nn.Module):

@@ -41,7 +41,7 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
         total = factor if total is identity else factor @ total
         if remaining:
             gram = factor @ gram @ factor
-    return (total / largest.sqrt()) @ matrix
+    return torch.mm(total / largest.sqrt(), matrix)
 
 
 def build(network: nn.Module, learning_rate: float, weight_decay: float) -> list[torch.optim.Optimizer]:

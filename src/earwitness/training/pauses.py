@@ -33,8 +33,8 @@ def analyse(samples: Floats) -> SpeechFrames:
 
     whole, breathy, hiss = band(150, 8000), band(700, 3800), band(4200, 8000)
     floor = np.percentile(ndimage.uniform_filter1d(breathy, 7), 3)
-    voiced = (_periodicity(samples) > 0.55) & (whole > max(-30, np.percentile(whole, 5) + 6))
-    sibilant = hiss > np.maximum(breathy + 4, max(-38, np.percentile(hiss, 5) + 15))
+    voiced = (_periodicity(samples) > 0.55) & (whole > max(-30, float(np.percentile(whole, 5)) + 6))
+    sibilant = hiss > np.maximum(breathy + 4, max(-38, float(np.percentile(hiss, 5)) + 15))
     core = paint([run for run in runs(voiced | sibilant | (whole > -13)) if run[1] - run[0] >= 4], steps)
     audible = breathy > max(floor + 7, -58)
 

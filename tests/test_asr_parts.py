@@ -1,0 +1,119 @@
+"""The recogniser's own logic, without a model."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers.pre_tokenizers import ByteLevel
+
+from earwitness.asr import chunks, mel, words
+from earwitness.asr.engine import Hypothesis
+from earwitness.asr.recogniser import Recogniser
+from earwitness.detect.features import FRAME
+from earwitness.intervals import paint, runs
+
+speech_patterns = st.lists(st.tuples(st.integers(0, 60), st.integers(2, 400)), max_size=8).map(
+    lambda pairs: np.array([v for pause, talk in pairs for v in [0] * pause + [1] * talk] + [0] * 20, np.float32)
+)
+
+
+def packed(speech, step=176, gate=True):
+    """Each frame's samples hold that frame's number."""
+    samples = np.repeat(np.arange(len(speech), dtype=np.float32), FRAME)
+    parts = [(samples[i * FRAME : (i + step) * FRAME], speech[i : i + step]) for i in range(0, len(speech), step)]
+    return list(chunks.pack(parts, gate))
+
+
+def tokens_of(*pieces):
+    splitter = ByteLevel(add_prefix_space=False, use_regex=False)
+    return [splitter.pre_tokenize_str(piece)[0][0] for piece in pieces]
+
+
+@given(speech_patterns, st.integers(5, 300))
+def test_chunks_hold_all_speech_once_and_no_distant_silence(speech, step):
+    found = packed(speech, step)
+    places = [place for chunk in found for place in chunk.places]
+    assert places == sorted(set(places))
+    assert set(np.flatnonzero(speech)) <= set(places)
+    assert paint(runs(speech > 0), len(speech), chunks.MARGIN)[places].all()
+    assert all(len(chunk) <= chunks.LONGEST and (chunk.samples[:, 0] == chunk.places).all() for chunk in found)
+    assert places == [place for chunk in packed(speech, 10_000) for place in chunk.places]
+
+
+def test_chunks_are_cut_in_pauses_and_the_gate_can_be_opened():
+    speech = np.ones(1200, np.float32)
+    speech[600:615] = 0
+    assert 600 < len(packed(speech)[0]) < 615
+    assert packed(speech * 0) == []
+    assert sum(map(len, packed(speech * 0, gate=False))) == 1200
+
+
+@given(speech_patterns.filter(np.any), st.lists(st.floats(0, 1), min_size=2, max_size=30))
+def test_placed_words_are_in_order_and_on_audio_that_was_heard(speech, shares):
+    chunk = packed(speech)[0]
+    times = [round(share * len(chunk) * 2) * 0.02 for share in sorted(shares)]
+    placed = [words.place("w", start, end, chunk) for start, end in zip(times, times[1:], strict=False)]  # noqa: RUF007
+    edges = [time for word in placed for time in word[1:]]
+    assert edges == sorted(edges)
+    assert all(set(range(int(w.start / 0.04 + 0.6), int(w.end / 0.04))) <= set(chunk.places) for w in placed)
+
+
+def test_a_word_gives_back_the_pause_it_swallowed():
+    speech = paint([(0, 20), (270, 290)], 300).astype(np.float32)
+    (chunk,) = packed(speech)
+    assert words.place("then", 0.76, 2.16, chunk) == ("then", 10.8, 11.2)
+
+
+@pytest.mark.parametrize(
+    ("pieces", "expected"),
+    [
+        ([" Well", ",", " it", "'s", ' "', "well", "-", "known", '."'], [" Well,", " it's", ' "well-known."']),
+        (["你", "好", "，", "「", "i", "Phone", "」", "。"], ["你", "好，", "「iPhone」。"]),
+        ([" $", "43", ",", "000", " ", "a"], [" $43,000", " a"]),
+    ],
+)
+def test_tokens_become_words(pieces, expected):
+    assert [word.text for word in words.group(tokens_of(*pieces))] == expected
+
+
+@given(st.text("ab 中文é。,😀", min_size=1), st.integers(1, 5))
+def test_tokens_may_split_characters(text, size):
+    (symbols,) = tokens_of(text)
+    found = words.group([symbols[i : i + size] for i in range(0, len(symbols), size)])
+    assert "".join(word.text for word in found).split() == text.split()
+
+
+def test_a_tone_lands_in_its_mel_band():
+    tone = np.sin(2 * np.pi * 1000 * np.arange(16_000) / 16_000).astype(np.float32)
+    logs = mel.log_mel(tone, 80)
+    assert logs.shape == (80, 3000)
+    assert logs[:, 50].argmax() == 26  # 1 kHz is mel 15 of 45.2, and band k is centred on (k + 1) / 81 of that
+    assert logs.max() - logs.min() == pytest.approx(2)
+
+
+class FlakyEngine:
+    """Says two words a second, except that it fails in a given way on more than 20 s."""
+
+    languages = ()
+
+    def __init__(self, failure):
+        self.failure = failure
+
+    def encode(self, clips):
+        return np.array([len(clip) // 8000 for clip in clips])
+
+    def generate(self, encoded, language):
+        said = [self.failure if count > 40 else [f" w{i}" for i in range(count)] for count in encoded]
+        return [Hypothesis(tokens_of(*text), [0] * len(text), -0.2, 0.0, len(text) >= 224) for text in said]
+
+    def align(self, encoded, language, ids, samples):
+        return np.arange(len(ids) + 1) / 2
+
+
+@pytest.mark.parametrize("failure", [[], [" so", "."], [" no", ","] * 112, [" thank", " you"] * 30])
+def test_a_misread_chunk_is_read_again_in_halves(failure):
+    recogniser = object.__new__(Recogniser)
+    recogniser._engine = FlakyEngine(failure)
+    found, _ = recogniser.recognise(packed(np.ones(700, np.float32)))
+    assert len(found) >= 55
+    assert all(word.word.startswith(" w") for word in found)

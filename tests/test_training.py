@@ -1,0 +1,132 @@
+import json
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+from media import tone
+
+from earwitness import Detector, taxonomy
+from earwitness.detect import features
+from earwitness.errors import EarwitnessError
+from earwitness.training import loop
+from earwitness.training.bank import Bank, output_names
+from earwitness.training.clip import UNKNOWN, Clip
+from earwitness.training.config import Config, NetworkConfig
+from earwitness.training.manifest import read_manifest
+from earwitness.training.mixer import Mixer
+from earwitness.training.optimiser import _orthogonalise
+from earwitness.training.run import train_detector
+
+SMALL = {"width": 8, "hidden": 32, "bands": 32, "start_from": ""}
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory, talk_samples):
+    """Speech, tones near 7 kHz labelled `insect`, and bursts of noise labelled `cough`."""
+    folder, rng, rows = tmp_path_factory.mktemp("corpus"), np.random.default_rng(0), []
+    for split, count in (("train", 10), ("dev", 4)):
+        clips = [("speech", [], talk_samples[:44_000])]
+        clips += [("event", ["insect"], np.pad(tone(1, hz=rng.uniform(6800, 7200)), 6400)) for _ in range(count)]
+        clips += [("event", ["cough"], np.pad(rng.normal(0, 0.1, 6400), 6400)) for _ in range(count)]
+        for kind, labels, samples in clips:
+            rows.append({"audio": f"{len(rows)}.wav", "split": split, "kind": kind, "labels": labels})
+            soundfile.write(folder / rows[-1]["audio"], samples, 16_000)
+    (folder / "manifest.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return folder / "manifest.jsonl"
+
+
+@pytest.fixture(scope="module")
+def bank(manifest):
+    rows = [row for row in read_manifest(manifest) if row.split == "train"]
+    return Bank(rows, output_names(rows), manifest.parent / "cache")
+
+
+def test_examples_are_seeded_whole_and_finite(bank):
+    mixer = Mixer(bank)
+    for seed in range(150):
+        clip = mixer.example((seed,), 64)
+        assert (clip.samples.shape, clip.targets.shape) == ((64 * 640,), (64, 56))
+        assert np.isfinite(clip.samples).all()
+        assert set(np.unique(clip.targets)) <= {0, UNKNOWN, 1}
+    assert np.array_equal(clip.samples, mixer.example((149,), 64).samples)
+
+
+def test_targets_lie_where_the_sound_is(bank):
+    mixer, hits, labelled = Mixer(bank, augment=False), 0, 0
+    for seed in range(60):
+        clip = mixer.example((seed,), 96)
+        power = features.spectrogram(clip.samples, 1.0).reshape(96, 4, -1).mean(axis=1)
+        heard = power[:, 215:233].max(axis=1) > 30 * power[:, 240:250].mean(axis=1)
+        target = clip.targets[:, bank.column["insect"]] == 1
+        hits, labelled = hits + (heard & target).sum(), labelled + (heard | target).sum()
+    assert hits / labelled > 0.85
+
+
+@pytest.mark.parametrize("speed", range(16, 25))
+def test_targets_follow_a_speed_change(speed):
+    clip = Clip.unlabelled(np.pad(tone(1), 32_000), 1)
+    clip.targets[50:75] = 1
+    changed = clip.at_speed(speed)
+    assert ((features.frame_power(changed.samples) > 0.02) != changed.targets[:, 0]).sum() <= 1
+
+
+def test_unknown_targets_give_no_gradient():
+    logits = torch.zeros(1, 4, 2, requires_grad=True)
+    targets = torch.tensor([[[1, UNKNOWN], [0, UNKNOWN], [UNKNOWN, UNKNOWN], [0, UNKNOWN]]])
+    loop.masked_loss(logits, targets).backward()
+    assert logits.grad.sign()[0].T.tolist() == [[-1, 1, 0, 1], [0, 0, 0, 0]]
+
+
+def test_updates_are_nearly_orthogonal():
+    torch.manual_seed(0)
+    values = torch.linalg.svdvals(_orthogonalise(torch.randn(200, 32) * torch.logspace(0, -1, 32)))
+    assert 0.6 < values.min() < values.max() < 1.25
+
+
+def test_a_killed_run_resumes_to_the_same_weights(bank, tmp_path, monkeypatch):
+    config = Config(steps=6, batch=2, frames=48, final_frames=48, checkpoint_every=2, network=NetworkConfig(**SMALL))
+    whole = loop.fit(config, Mixer(bank), tmp_path / "whole.pt").state_dict()
+    batch = loop._batch
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(
+            loop, "_batch", lambda mixer, seeds, frames: 1 / (seeds[0][1] - 3) and batch(mixer, seeds, frames)
+        )
+        loop.fit(config, Mixer(bank), tmp_path / "killed.pt")
+    resumed = loop.fit(config, Mixer(bank), tmp_path / "killed.pt").state_dict()
+    assert all(torch.allclose(whole[name], resumed[name], atol=1e-6) for name in whole)
+
+
+def test_training_gives_a_model_that_detects(manifest, tmp_path, talk_samples):
+    settings = (
+        "steps = 150\nbatch = 8\nframes = 48\nfinal_frames = 64\nlearning_rate = 0.01\ncalibration_mixtures = 20\n"
+    )
+    network = "".join(f"{key} = {json.dumps(value)}\n" for key, value in SMALL.items())
+    (tmp_path / "run.toml").write_text(f"{settings}[network]\n{network}")
+    train_detector(manifest, tmp_path / "model", tmp_path / "run.toml")
+    detector = Detector.from_pretrained(tmp_path / "model")
+    assert (detector.classes, set(detector.thresholds)) == (list(taxonomy.CLASSES), {"cough", "insect"})
+    samples = talk_samples[:44_000].copy()
+    samples[16_000:32_000] += tone(1, hz=7000) / 4
+    (event,) = (event for event in detector.detect(samples) if event["label"] == "insect")
+    assert (event["start"], event["end"]) == pytest.approx((1, 2), abs=0.3)
+
+
+def test_a_manifest_as_windows_saves_it(manifest):
+    copy = manifest.with_name("windows.jsonl")
+    copy.write_bytes(b"\xef\xbb\xbf" + manifest.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    assert read_manifest(copy) == read_manifest(manifest)
+
+
+@pytest.mark.parametrize("line", ["{", "[]", '{"audio": "a"}', '{"audio": "a", "split": "dev", "kind": "event"}'])
+def test_a_bad_manifest_line_is_named(tmp_path, line):
+    (tmp_path / "m.jsonl").write_text(f"\n{line}")
+    with pytest.raises(EarwitnessError, match=r"m\.jsonl, line 2"):
+        read_manifest(tmp_path / "m.jsonl")
+
+
+@pytest.mark.parametrize("text", ["step = 5", "steps = 0", "steps = '5'", "frames = 50", "[network]\nwidth = 32", "="])
+def test_a_bad_config_is_refused(tmp_path, text):
+    (tmp_path / "c.toml").write_text(text)
+    with pytest.raises(EarwitnessError, match=r"c\.toml"):
+        Config.read(tmp_path / "c.toml")
