@@ -80,6 +80,11 @@ def test_a_bad_option_is_one_line(cli, talk, option):
     assert (run.returncode, run.stdout, len(run.stderr.splitlines())) == (2, "", 1)
 
 
+def test_a_bad_file_is_reported_without_loading_whisper(cli, folder):
+    run = cli("transcribe", "in/broken.mp3", "--asr-model", "./missing", "--json", "-")
+    assert (run.returncode, set(json.loads(run.stdout))) == (1, {"version", "file", "error"})
+
+
 def test_classes(cli):
     rows = [line.split() for line in cli("classes").stdout.splitlines()[1:]]
     assert tuple(row[0] for row in rows) == taxonomy.CLASSES

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import shutil
 import tracemalloc
 
@@ -57,6 +58,15 @@ def test_silence_and_room_tone_hold_no_events(detector, talk_samples):
 def test_threads_do_not_change_the_result(talk_samples):
     one, three = (Detector.from_pretrained(threads=n).frame_probs(np.tile(talk_samples, 3))[1] for n in (1, 3))
     assert np.array_equal(one, three)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_used_detector_works_after_a_fork(detector, talk):
+    expected = detector.detect(talk)
+    context = multiprocessing.get_context("fork")
+    results = context.Queue()
+    context.Process(target=lambda: results.put(detector.detect(talk)), daemon=True).start()
+    assert results.get(timeout=60) == expected
 
 
 def test_a_long_file_is_never_held_in_memory(tmp_path):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from earwitness.training import loop
 from earwitness.training.bank import Bank, output_names
 from earwitness.training.clip import UNKNOWN, Clip
 from earwitness.training.config import Config, NetworkConfig
-from earwitness.training.manifest import read_manifest
+from earwitness.training.manifest import Row, read_manifest
 from earwitness.training.mixer import Mixer
 from earwitness.training.optimiser import _orthogonalise
 from earwitness.training.run import train_detector
@@ -103,13 +104,39 @@ def test_training_gives_a_model_that_detects(manifest, tmp_path, talk_samples):
     )
     network = "".join(f"{key} = {json.dumps(value)}\n" for key, value in SMALL.items())
     (tmp_path / "run.toml").write_text(f"{settings}[network]\n{network}")
-    train_detector(manifest, tmp_path / "model", tmp_path / "run.toml")
+    train_detector([manifest], tmp_path / "model", tmp_path / "run.toml")
     detector = Detector.from_pretrained(tmp_path / "model")
     assert (detector.classes, set(detector.thresholds)) == (list(taxonomy.CLASSES), {"cough", "insect"})
     samples = talk_samples[:44_000].copy()
     samples[16_000:32_000] += tone(1, hz=7000) / 4
     (event,) = (event for event in detector.detect(samples) if event["label"] == "insect")
     assert (event["start"], event["end"]) == pytest.approx((1, 2), abs=0.3)
+
+
+def test_fine_tuning_learns_a_new_class_and_keeps_an_old_one(manifest, tmp_path, talk_samples):
+    renamed = manifest.with_name("renamed.jsonl")
+    renamed.write_text(manifest.read_text().replace("insect", "coil_whine"))
+    settings = "steps = 40\nbatch = 4\nframes = 48\nfinal_frames = 48\ncalibration_mixtures = 20\n"
+    (tmp_path / "run.toml").write_text(f'{settings}extra_classes = ["coil_whine"]\n[network]\nstart_from = "embedded"')
+    train_detector([renamed], tmp_path / "model", tmp_path / "run.toml")
+    detector = Detector.from_pretrained(tmp_path / "model")
+    assert detector.classes[54:] == ["coil_whine"]
+    samples = talk_samples.copy()
+    samples[16_000:32_000] += tone(1, hz=7000) / 4
+    probs = detector.frame_probs(samples)[1]
+    assert probs[37, 54] > 0.5 > probs[200, 54]
+    assert probs[120].argmax() == detector.classes.index("siren")
+
+
+def test_only_what_a_timed_source_marks_is_a_negative(manifest):
+    row = Row(str(manifest.with_name("0.wav")), "train", "strong", labels=["sigh"], events=[("sigh", 1, 2)], lang="zh")
+    bank = Bank([replace(row, complete_for=["horn"])], output_names([row]), manifest.parent / "cache")
+    targets = bank.kinds["strong"].sounds[0].clip.targets
+    columns = [bank.column[name] for name in ("sigh", "laugh", "horn", "music", "speech")]
+    assert targets[[10, 37]][:, columns].tolist() == [
+        [UNKNOWN, UNKNOWN, 0, UNKNOWN, UNKNOWN],
+        [1, 0, 0, UNKNOWN, UNKNOWN],
+    ]
 
 
 def test_a_manifest_as_windows_saves_it(manifest):

@@ -1,12 +1,24 @@
 """Running work on threads without reading all of the input first."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+def shared_pool(threads: int) -> Executor:
+    """One pool per size and process: a pool inherited through a fork has no threads, and would hang."""
+    return _pool(threads, os.getpid())
+
+
+@cache
+def _pool(threads: int, process: int) -> Executor:
+    return ThreadPoolExecutor(threads, "earwitness")
 
 
 def ordered_map(pool: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:

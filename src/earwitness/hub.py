@@ -31,9 +31,5 @@ def locate(name: str, patterns: list[str], complete: Callable[[Path], bool]) -> 
     try:
         return Path(snapshot_download(name, allow_patterns=patterns))
     except Exception as error:  # each HTTP client, proxy and file system fails in its own way
-        reason = (
-            "the Hub refused it or does not have it" if isinstance(error, errors.HfHubHTTPError) else "no connection"
-        )
-        raise NotDownloadedError(
-            f"{name} is not a folder, is not cached and cannot be downloaded ({reason})"
-        ) from error
+        message = f"{name} is not a folder, is not cached and cannot be downloaded: check its name and the connection"
+        raise NotDownloadedError(message) from error

@@ -1,12 +1,14 @@
 """Runs of frames, as half-open (first, stop) pairs."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 import numpy as np
 
 from earwitness.records import Flags
 
 Run = tuple[int, int]
+N = TypeVar("N", int, float)
 
 
 def runs(flags: Flags, bridge: int = 0) -> list[Run]:
@@ -15,9 +17,9 @@ def runs(flags: Flags, bridge: int = 0) -> list[Run]:
     return join(zip(edges[::2], edges[1::2], strict=True), bridge)
 
 
-def join(spans: Iterable[Run], bridge: int = 0) -> list[Run]:
+def join(spans: Iterable[tuple[N, N]], bridge: float = 0) -> list[tuple[N, N]]:
     """Unite spans that overlap or lie at most `bridge` apart."""
-    joined: list[Run] = []
+    joined: list[tuple[N, N]] = []
     for first, stop in sorted(spans):
         if joined and first - joined[-1][1] <= bridge:
             joined[-1] = (joined[-1][0], max(joined[-1][1], stop))

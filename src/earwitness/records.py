@@ -44,6 +44,10 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     models: dict[str, str] = field(default_factory=dict)
 
+    def __getitem__(self, key: str) -> Any:
+        """`result["transcript"]`, as in the JSON record."""
+        return self.to_dict()[key]
+
     def __str__(self) -> str:
         return self.transcript
 

@@ -36,7 +36,7 @@ def full_name(name: str) -> str:
 def find_checkpoint(name: str) -> Path:
     """The folder of a model's own files, downloaded if need be."""
     try:
-        return locate(name, _PATTERNS, lambda path: (path / "config.json").exists() and any(path.glob("*.safetensors")))
+        return locate(name, _PATTERNS, _complete)
     except NotDownloadedError as error:
         raise NotDownloadedError(
             f"{error}. With a connection, run `hf download {name} --include '*.json' --include 'model*.safetensors'`; "
@@ -62,6 +62,12 @@ def prepare(name: str) -> Path:
                 f"cannot build {name} in {cache} ({error}); set EARWITNESS_CACHE to another folder"
             ) from error
     return folder
+
+
+def _complete(folder: Path) -> bool:
+    shards = list(folder.glob("model-*-of-*.safetensors"))
+    all_shards = bool(shards) and len(shards) == int(shards[0].stem.rpartition("-")[2])
+    return (folder / "config.json").exists() and (all_shards or (folder / "model.safetensors").exists())
 
 
 def _build(name: str, source: Path, folder: Path) -> None:

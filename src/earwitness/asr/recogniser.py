@@ -42,9 +42,9 @@ class Recogniser:
     def recognise(self, chunks: Iterable[Chunk], language: str | None = None) -> tuple[list[Word], str | None]:
         """The words of one recording, and their language: None if there are no words."""
         found: list[Word] = []
-        chunks = iter(chunks)
-        while batch := list(islice(chunks, BATCH)):
-            encoded = self._encode(batch)
+        heard = ((chunk, self._encode([chunk])) for chunk in chunks)  # one by one, so that progress is steady
+        while pairs := list(islice(heard, BATCH)):
+            batch, encoded = [chunk for chunk, _ in pairs], np.concatenate([states for _, states in pairs])
             language = language or self._guess_language(batch, encoded)
             found += self._read(batch, encoded, language)
         return found, language if found else None

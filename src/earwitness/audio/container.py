@@ -85,6 +85,18 @@ class Track:
             self._warn(f"the audio ends at {decoded_s:.1f} s, but the file states {self.stated_duration:.1f} s")
 
 
+def is_readable(name: str, number: int | None) -> bool:
+    """Whether the file has this audio track. A pipe is trusted, since a look would use it up."""
+    if Path(name).is_fifo():
+        return True
+    try:
+        with _open(Path(name)) as container:
+            _choose(container.streams.audio, number)
+    except (AudioError, OSError):
+        return False
+    return True
+
+
 def _open(path: Path) -> InputContainer:
     if not path.exists():
         raise AudioError("no such file")

@@ -32,3 +32,6 @@ def main() -> None:
     except (EarwitnessError, OSError) as error:
         log.error("%s", error)
         sys.exit(2)
+    except ModuleNotFoundError as error:
+        log.error("this command needs %s: install earwitness with its [train] extra", error.name)
+        sys.exit(2)

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 import earwitness
-from earwitness.cli import options
-from earwitness.errors import EarwitnessError
+from earwitness.cli import data, evaluate, options
 
 app = typer.Typer(
     add_completion=False,
@@ -16,6 +15,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(data.app, name="data")
+app.add_typer(evaluate.app, name="evaluate")
 
 
 def _show_version(wanted: bool) -> None:
@@ -53,6 +54,8 @@ def transcribe(
 
     report = Report(inputs, json)
     detector = _load_detector(model, profile, hide, thr, min_prob, device, threads)
+    if not report.any_readable(track):  # the errors need no Whisper, and so no download
+        raise typer.Exit(report.run(detector.analyse, track))
     transcriber = earwitness.Transcriber(detector, asr_model, language=language, vad=vad, times=times, threads=threads)
     raise typer.Exit(report.run(transcriber.analyse, track))
 
@@ -77,7 +80,7 @@ def detect(
 
     report = Report(inputs, json)
     detector = _load_detector(model, profile, hide, thr, min_prob, device, threads)
-    raise typer.Exit(report.run(detector.analyse, track, side_by_side=thread_count(threads) + 1))
+    raise typer.Exit(report.run(detector.analyse, track, side_by_side=min(thread_count(threads) + 1, 16)))
 
 
 @app.command()
@@ -90,17 +93,15 @@ def classes(model: options.Model = None, profile: options.Profile = "balanced") 
 
 @app.command()
 def train(
-    manifest: Annotated[Path, typer.Argument(help="Labelled clips, with train and dev splits.")],
+    manifests: options.Manifests,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the model and its checkpoint. A run there resumes.")],
     config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings other than the defaults.")] = None,
     device: Annotated[str, typer.Option(metavar="NAME", help="cpu or cuda.")] = "cpu",
 ) -> None:
     """Train a detector, choose its thresholds and export a folder that --model loads."""
-    try:
-        from earwitness.training.run import train_detector
-    except ModuleNotFoundError as error:
-        raise EarwitnessError(f"training needs {error.name}: install earwitness with its [train] extra") from error
-    train_detector(manifest, out, config, device)
+    from earwitness.training.run import train_detector
+
+    train_detector(manifests, out, config, device)
 
 
 def _load_detector(

@@ -1,13 +1,18 @@
 """The options that several commands share."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from typer import Argument, Option
 
 from earwitness.errors import OptionError
 
+T = TypeVar("T")
+
+Manifests = Annotated[list[Path], Argument(metavar="MANIFEST...", help="Lists of labelled clips.")]
 Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders (searched recursively) or globs.")]
 Json = Annotated[
     Path | None,
@@ -32,12 +37,13 @@ def split_list(values: list[str] | None) -> list[str]:
     return [item.strip() for value in values or [] for item in re.split("[,;]", value) if item.strip()]
 
 
+def parse_pair(item: str, usage: str, convert: Callable[[str], T]) -> tuple[str, T]:
+    name, _, value = (part.strip() for part in item.rpartition("="))
+    with suppress(ValueError):
+        if name and value:
+            return name, convert(value)
+    raise OptionError(f"{usage}; got {item!r}")
+
+
 def parse_thresholds(values: list[str] | None) -> dict[str, float]:
-    thresholds = {}
-    for item in split_list(values):
-        label, _, number = item.partition("=")
-        try:
-            thresholds[label] = float(number)
-        except ValueError:
-            raise OptionError(f"--thr takes CLASS=P, such as sigh=0.7; got {item!r}") from None
-    return thresholds
+    return dict(parse_pair(item, "--thr takes CLASS=P, such as sigh=0.7", float) for item in split_list(values))

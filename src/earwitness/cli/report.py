@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from earwitness import batch
+from earwitness.audio.container import is_readable
 from earwitness.cli.progress import ProgressBar
 from earwitness.errors import OptionError
 from earwitness.inputs import find_inputs, is_media
@@ -27,6 +28,9 @@ class Report:
         self._path = None if json_path is None or str(json_path) == "-" else json_path
         if self._path:
             _check_replaceable(self._path)
+
+    def any_readable(self, track: int | None) -> bool:
+        return any(is_readable(item, track) for item in self._inputs if isinstance(item, str))
 
     def run(self, job: batch.Job, track: int | None, side_by_side: int = 1) -> int:
         """The exit status: 1 if any input failed."""

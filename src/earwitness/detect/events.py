@@ -23,8 +23,8 @@ class Rules:
     shortest: int
 
 
-SPEAKER_RULES = Rules(smooth=3, low_ratio=0.4, bridge=4, shortest=3)
-BACKGROUND_RULES = Rules(smooth=7, low_ratio=0.3, bridge=25, shortest=3)
+SPEAKER_RULES = Rules(smooth=3, low_ratio=0.3, bridge=5, shortest=3)
+BACKGROUND_RULES = Rules(smooth=7, low_ratio=0.22, bridge=25, shortest=3)
 
 
 def rules_for(label: str) -> Rules:

@@ -1,13 +1,12 @@
 """Frame probabilities for a stream of any length, from overlapping windows."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from earwitness.concurrency import ordered_map
+from earwitness.concurrency import ordered_map, shared_pool
 from earwitness.detect import features
 from earwitness.detect.features import FRAME, FRAME_S
 from earwitness.records import Floats
@@ -43,13 +42,13 @@ class Scorer:
 
     def __init__(self, network: Path, threads: int) -> None:
         self._session = open_session(network, 1)
-        self._pool = ThreadPoolExecutor(threads, "earwitness-window")
-        self._ahead = 3 * threads
+        self._threads = threads
         self.outputs: int = self._session.get_outputs()[0].shape[2]
 
     def score(self, blocks: Iterable[Floats]) -> Iterator[Stretch]:
         tail = None
-        for window, probs in ordered_map(self._pool, self._run, _windows(blocks), self._ahead):
+        pool = shared_pool(self._threads)
+        for window, probs in ordered_map(pool, self._run, _windows(blocks), 2 * self._threads + 1):
             if tail is not None:
                 probs[:OVERLAP] = probs[:OVERLAP] * _RISE + tail * (1 - _RISE)
             final = len(probs) if window.last else WINDOW - OVERLAP

@@ -1,7 +1,5 @@
-"""A manifest's clips in memory, with frame targets derived from their labels."""
+"""A manifest's clips, with frame targets derived from their labels."""
 
-import hashlib
-import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from earwitness import taxonomy
-from earwitness.audio import load_audio
-from earwitness.detect.features import FRAME_S, SILENCE, frame_power
-from earwitness.errors import AudioError
+from earwitness.detect.features import FRAME, FRAME_S, SILENCE, frame_power
 from earwitness.intervals import Run, join, paint, runs
-from earwitness.records import Floats
 from earwitness.taxonomy import SPEECH
 from earwitness.training import pauses
+from earwitness.training.audio_cache import decode_all
 from earwitness.training.clip import UNKNOWN, Clip
 from earwitness.training.manifest import Row
 
@@ -63,10 +59,10 @@ class Pool:
         return self.sounds[int(np.searchsorted(self._odds, rng.random() * self._odds[-1]))]
 
 
-def output_names(rows: Sequence[Row]) -> list[str]:
-    """The 54 classes, the manifest's other labels, then the two outputs that are no class."""
-    others = {label for row in rows for label in row.labels} - {*taxonomy.CLASSES, BURST, SPEECH}
-    return [*taxonomy.CLASSES, *sorted(others), BURST, SPEECH]
+def output_names(rows: Sequence[Row], extra: Sequence[str] = ()) -> list[str]:
+    """The 54 classes and `extra`, the manifest's other labels, then the two outputs that are no class."""
+    others = {label for row in rows for label in row.labels} - {BURST, SPEECH}
+    return [*dict.fromkeys([*taxonomy.CLASSES, *extra, *sorted(others)]), BURST, SPEECH]
 
 
 class Bank:
@@ -76,15 +72,15 @@ class Bank:
         self.column = {name: index for index, name in enumerate(outputs)}
         by_label, by_kind = defaultdict(list), defaultdict(list)
         rows = [row for row in rows if row.kind != "tagged"]  # tags inside text carry no times
-        for row, samples in zip(rows, _decode_all(rows, cache), strict=True):
+        for row, samples in zip(rows, decode_all([row.audio for row in rows], cache), strict=True):
             if not samples.any():
                 continue
-            sound = self._label(row, Clip.unlabelled(samples, len(outputs)))
+            sound = self._label(row, Clip(samples, np.zeros((len(samples) // FRAME, len(outputs)), np.float32)))
             if row.kind in ("event", "strong") and len(row.labels) == 1 and sound.spans:
                 by_label[row.labels[0]].append(sound)
             if row.kind != "event":
                 by_kind[row.kind].append(sound)
-        self.classes = {label: Pool(sounds) for label, sounds in by_label.items() if label in self.column}
+        self.classes = {label: Pool(sounds) for label, sounds in by_label.items() if label in outputs[:-2]}
         self.kinds = {kind: Pool(sounds) for kind, sounds in by_kind.items()}
 
     def _label(self, row: Row, clip: Clip) -> Sound:
@@ -107,13 +103,15 @@ class Bank:
     def _label_timed(self, row: Row, clip: Clip) -> list[Run]:
         timed = [(label, (round(start / FRAME_S), round(end / FRAME_S))) for label, start, end in row.events]
         spans = [(a, b) for a, b in join((span for _, span in timed), SPEAKER_BRIDGE) if a < min(b, len(clip))]
+        marked = paint(spans, len(clip))
+        vocal = paint(join((span for label, span in timed if taxonomy.is_speaker(label)), SPEAKER_BRIDGE), len(clip))
+        self._mark(clip, BURST, vocal)
         for name in self.column:
-            heard = paint(join((s for label, s in timed if label == name), SPEAKER_BRIDGE), len(clip))
-            self._mark(clip, name, heard)
-            if name not in row.complete_for:  # a timed sound is taken to be the only one while it lasts
-                self._mark(clip, name, ~paint(spans, len(clip)) * UNKNOWN)
-            if taxonomy.is_speaker(name):
-                self._mark(clip, BURST, heard)
+            self._mark(clip, name, paint(join((s for label, s in timed if label == name), SPEAKER_BRIDGE), len(clip)))
+            if name not in row.complete_for:
+                # A marked sound rules out the speaker's others. Without a language, it is taken to be all there is.
+                ruled_out = marked if not row.lang else vocal & taxonomy.is_speaker(name)
+                self._mark(clip, name, ~ruled_out * UNKNOWN)
         return spans
 
     def _label_untimed(self, row: Row, clip: Clip) -> list[Run]:
@@ -141,24 +139,3 @@ class Bank:
     def _mark(self, clip: Clip, name: str, values: np.typing.ArrayLike) -> None:
         if name in self.column:
             clip.targets[:, self.column[name]] = np.maximum(clip.targets[:, self.column[name]], values)
-
-
-def _decode_all(rows: Sequence[Row], cache: Path) -> list[Floats]:
-    """Decode once; later runs read the samples back from `cache`."""
-    stamps = [(row.audio, os.stat(row.audio).st_mtime_ns if os.path.exists(row.audio) else 0) for row in rows]
-    path = cache / f"audio-{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}.npz"
-    if not path.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}.npz")
-        clips = [_decode(row) for row in rows]
-        np.savez(partial, samples=np.concatenate(clips), ends=np.cumsum([len(clip) for clip in clips]))
-        partial.replace(path)
-    with np.load(path) as stored:
-        return list(np.split(stored["samples"], stored["ends"][:-1]))
-
-
-def _decode(row: Row) -> Floats:
-    try:
-        return load_audio(row.audio)
-    except AudioError as error:
-        raise AudioError(f"{row.audio}: {error}") from error

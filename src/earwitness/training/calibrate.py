@@ -13,7 +13,6 @@ from earwitness.detect.features import FRAME_S
 from earwitness.detect.model_folder import SoundClass
 from earwitness.detect.scorer import Scorer
 from earwitness.intervals import runs
-from earwitness.training.bank import Bank
 from earwitness.training.clip import UNKNOWN, Clip
 from earwitness.training.manifest import Row
 from earwitness.training.mixer import Mixer
@@ -67,12 +66,13 @@ class _Trial:
 
 
 def calibrate(
-    scorer: Scorer, labels: Sequence[str], dev: Bank, train: Sequence[Row], mixtures: int
+    scorer: Scorer, labels: Sequence[str], mixer: Mixer, train: Sequence[Row], mixtures: int
 ) -> list[SoundClass]:
-    """`labels` are the scorer's classes, which are also the bank's first columns."""
-    mixer = Mixer(dev, augment=False)
+    """`labels` are the scorer's classes, and the first columns of the bank that `mixer` draws held-out clips from."""
+    dev = mixer.bank
     mixed = _Trial.run(scorer, (mixer.example((index,), MIXTURE_FRAMES) for index in range(mixtures)), labels)
-    plain = _Trial.run(scorer, (sound.clip for sound in dev.kinds["speech"].sounds if sound.row.reliable), labels)
+    speech = [sound for sound in dev.kinds["speech"].sounds if sound.row.reliable] or dev.kinds["speech"].sounds
+    plain = _Trial.run(scorer, (sound.clip for sound in speech), labels)
     levels = [dict.fromkeys(labels, float(threshold)) for threshold in GRID]
     counts = np.stack([mixed.count(level) for level in levels], axis=1)  # (4, thresholds, classes)
     counts[3] += PLAIN_SPEECH_WEIGHT * np.stack([plain.count(level)[3] for level in levels])

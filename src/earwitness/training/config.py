@@ -7,6 +7,8 @@ from pathlib import Path
 from earwitness.detect.scorer import STRIDE
 from earwitness.errors import EarwitnessError
 
+RESNET = "timm/resnet18.a1_in1k"
+
 
 def _check(settings: "Config | NetworkConfig") -> None:
     for setting in fields(settings):
@@ -24,21 +26,23 @@ class NetworkConfig:
     blocks: tuple[int, int, int] = (1, 2, 2)
     hidden: int = 256
     dropout: float = 0.1
-    start_from: str = "timm/resnet18.a1_in1k"  # empty: random weights
+    start_from: str = RESNET  # or "embedded", a model folder, or "" for random weights
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "blocks", tuple(self.blocks))
         _check(self)
         if self.bands % 16 or self.hidden % 2 or len(self.blocks) != 3:
             raise ValueError("bands must be a multiple of 16, hidden even, and blocks three numbers")
-        if self.start_from and self.width != 64:
-            raise ValueError('a ResNet-18 has width 64: for another width, set start_from = ""')
+        if self.start_from in (RESNET, "embedded") and self.width != 64:
+            raise ValueError('the starting weights have width 64: for another width, set start_from = ""')
 
 
 @dataclass(frozen=True)
 class Config:
     name: str = "detector"
     licence: str = "unspecified"  # of the weights; it follows from the data's
+    extra_classes: tuple[str, ...] = ()  # labels of the manifest to report after the 54
+    timed_share: float = 0.02  # examples that are cut from `strong` recordings
     steps: int = 6000
     batch: int = 32  # over all processes
     frames: int = 96  # per example, 40 ms each. Short examples hold the most events for their cost
@@ -52,6 +56,8 @@ class Config:
 
     def __post_init__(self) -> None:
         _check(self)
+        if isinstance(self.extra_classes, str):
+            raise ValueError("extra_classes must be a list")
         if self.frames % STRIDE or self.final_frames % STRIDE or min(self.frames, self.final_frames) < 48:
             raise ValueError(f"frames and final_frames must be multiples of {STRIDE}, from 48 up")
 

@@ -25,7 +25,15 @@ def coloured_noise(rng: np.random.Generator, length: int) -> Floats:
     return np.asarray(noise, np.float32)
 
 
-def rumble(rng: np.random.Generator) -> Floats:
+def drone(rng: np.random.Generator, length: int) -> Floats:
+    """The swelling low noise of ventilation, or of air and clothes on a microphone."""
+    sections = signal.butter(2, log_uniform(rng, 40, 250), fs=SAMPLE_RATE, output="sos")
+    knots = 2 + int(length / SAMPLE_RATE * log_uniform(rng, 0.7, 15))
+    swell = np.interp(np.arange(length), np.linspace(0, length, knots), rng.lognormal(0, rng.uniform(0.2, 1.1), knots))
+    return np.asarray(signal.sosfilt(sections, rng.standard_normal(length, np.float32)) * swell, np.float32)
+
+
+def thump(rng: np.random.Generator) -> Floats:
     """A thump of a hand or of breath on the microphone."""
     length = int(SAMPLE_RATE * rng.uniform(0.1, 0.6))
     pole = 1 - log_uniform(rng, 0.01, 0.05)

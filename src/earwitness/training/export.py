@@ -16,6 +16,7 @@ from earwitness.training.mixer import Mixer
 from earwitness.training.network import Network
 
 RANGE_EXAMPLES = 96  # mixtures from which the activations' ranges are taken
+_TRUNK = ("/network/conv1/", "/network/MaxPool", "/network/layer")
 
 
 class _Probabilities(nn.Module):
@@ -57,8 +58,8 @@ def export(network: Network, outputs: Sequence[str], mixer: Mixer, path: Path) -
             exact,
             path,
             _Examples(mixer),
-            nodes_to_quantize=[node.name for node in graph.node if "/layer" in node.name],
-            op_types_to_quantize=["Conv", "Add", "Relu"],
+            nodes_to_quantize=[node.name for node in graph.node if node.name.startswith(_TRUNK)],
+            op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI

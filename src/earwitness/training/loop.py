@@ -18,6 +18,7 @@ from earwitness.training.clip import UNKNOWN
 from earwitness.training.config import Config
 from earwitness.training.mixer import Mixer
 from earwitness.training.network import Network
+from earwitness.training.weights import start_from
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +40,9 @@ def fit(config: Config, mixer: Mixer, checkpoint: Path, device: str = "cpu") -> 
         for each, state in zip(optimisers, saved["optimisers"], strict=True):
             each.load_state_dict(state)
         done = saved["step"]
+        log.info("resuming after step %d", done)
     elif config.network.start_from:
-        network.start_from(config.network.start_from)
+        start_from(network, outputs, config.network.start_from)
     if processes > 1:
         distributed.init_process_group("gloo" if device == "cpu" else "nccl")
 

@@ -1,11 +1,19 @@
 """The list of labelled clips that training reads: JSON Lines, one clip a line."""
 
 import json
-from dataclasses import dataclass, field, fields
+import math
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import Any, TypeVar
 
 from earwitness.errors import EarwitnessError
 
+T = TypeVar("T")
+Timed = tuple[str, float, float]
+
+FORMAT_VERSION = 1
 KINDS = ("event", "burst", "speech", "strong", "tagged", "other", "noise", "impulse")
 
 
@@ -14,37 +22,83 @@ class Row:
     audio: str
     split: str
     kind: str
+    duration: float = 0.0
     labels: list[str] = field(default_factory=list)
     reliable: bool = True
-    source: str = ""
-    lang: str = ""
-    events: list[tuple[str, float, float]] = field(default_factory=list)
+    events: list[Timed] = field(default_factory=list)
     complete_for: list[str] = field(default_factory=list)
+    text: str = ""
+    lang: str = ""
+    group: str = ""
+    source: str = ""
+    licence: str = ""
+    more: dict[str, Any] = field(default_factory=dict)  # any other keys, which are written back unchanged
+
+
+_KEYS = {key.name for key in fields(Row)} - {"more"}
 
 
 def read_manifest(path: Path) -> list[Row]:
     """The rows, with `audio` resolved against the manifest's folder."""
-    names = {f.name for f in fields(Row)}
-    rows = []
-    try:
-        lines = path.read_text("utf-8-sig").split("\n")
-    except (OSError, ValueError) as error:
-        raise EarwitnessError(f"{path}: {error}") from error
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
+    return read_lines(path, lambda record: _row(record, path.parent))
+
+
+def read_lines(path: Path, convert: Callable[[dict[str, Any]], T]) -> list[T]:
+    """Convert each object of a JSON Lines file. An error names its line."""
+    items = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
-            record = {key: value for key, value in json.loads(line).items() if key in names and value is not None}
-            missing = [key for key in ("audio", "split", "kind") if key not in record]
-            if missing:
-                raise ValueError(f"no {missing[0]!r} field")
-            record["audio"] = str(path.parent / record["audio"])
-            row = Row(**record)
-            if row.kind not in KINDS:
-                raise ValueError(f"kind {row.kind!r} is not one of {', '.join(KINDS)}")
-            if row.kind == "event" and not (row.labels and isinstance(row.labels, list)):
-                raise ValueError("an event needs a list of labels")
-        except (ValueError, TypeError, AttributeError) as error:
-            raise EarwitnessError(f"{path}, line {number}: {error}") from error
-        rows.append(row)
-    return rows
+            items += [convert(json.loads(line))] if line.strip() else []
+        except (KeyError, ValueError, TypeError, AttributeError) as error:
+            cause = f"no {error} field" if isinstance(error, KeyError) else error
+            raise EarwitnessError(f"{path}, line {number}: {cause}") from error
+    return items
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeError as error:
+        raise EarwitnessError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+
+
+def timed(label: str, start: float | str, end: float | str) -> Timed:
+    if not 0 <= float(start) <= float(end) < math.inf:
+        raise ValueError(f"{label} from {start} to {end} is not a span of seconds")
+    return label, float(start), float(end)
+
+
+def write_manifest(path: Path, rows: Iterable[Row]) -> int:
+    """Write a new file, whole or not at all, and return the number of rows."""
+    if path.exists():
+        raise EarwitnessError(f"{path} exists: delete it, or choose another name")
+    lines = []
+    for row in rows:
+        record = {"version": FORMAT_VERSION} | {
+            k: v for k, v in asdict(row).items() if k in _KEYS and v not in ("", [])
+        }
+        record["audio"] = Path(os.path.relpath(os.path.realpath(row.audio), path.parent.resolve())).as_posix()
+        lines.append(json.dumps(record | row.more, ensure_ascii=False) + "\n")
+    if not lines:
+        raise EarwitnessError("found no clips: check the path and the kind of source")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(path.name + ".partial")
+    partial.write_text("".join(lines), "utf-8")
+    partial.replace(path)
+    return len(lines)
+
+
+def _row(record: dict[str, Any], folder: Path) -> Row:
+    if record.pop("version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise ValueError("a newer format: upgrade earwitness to read it")
+    known: dict[str, Any] = {key: value for key, value in record.items() if key in _KEYS and value is not None}
+    known |= {"audio": str(folder / record["audio"]), "split": record["split"].lower(), "kind": record["kind"].lower()}
+    known["events"] = [timed(*event) for event in known.get("events", [])]
+    row = Row(**known, more={key: value for key, value in record.items() if key not in _KEYS})
+    if row.kind not in KINDS:
+        raise ValueError(f"kind {row.kind!r} is not one of {', '.join(KINDS)}")
+    if not (isinstance(row.labels, list) and isinstance(row.complete_for, list) and isinstance(row.reliable, bool)):
+        raise ValueError("labels and complete_for must be lists, and reliable true or false")
+    if row.kind == "event" and not row.labels:
+        raise ValueError("an event needs a label")
+    return row

@@ -16,20 +16,23 @@ from earwitness.training.bank import Bank, Pool, Sound
 from earwitness.training.clip import UNKNOWN, Clip
 
 LONGEST_SPEAKER_SOUND = 75
+COMMON = {"laugh": 3.0, "cough": 1.4, "sigh": 1.4, "throat_clear": 1.3}  # in conversation; factors on their odds
+SMALL_NOISES = ("click", "dishes", "door", "footsteps", "knock", "typing")  # faint, they are in every recording
 MADE_FROM_SPEECH = {"whisper": 0.97, "crowd": 0.25}  # class: share of its examples
 
 
 class Mixer:
     """`augment=False` leaves the recordings as they are and uses no synthetic sound: the setting for measuring."""
 
-    def __init__(self, bank: Bank, *, augment: bool = True) -> None:
+    def __init__(self, bank: Bank, *, augment: bool = True, timed_share: float = 0.02) -> None:
         if "speech" not in bank.kinds or not bank.classes:
-            raise EarwitnessError("mixing needs clips of kind 'speech' and of kind 'event'")
-        self.bank, self.augment = bank, augment
+            raise EarwitnessError("each of the train and dev splits needs plain speech, and clips of single sounds")
+        self.bank, self.augment, self.timed_share = bank, augment, timed_share
         # A class's odds grow with its data, but level off so that the large ones do not crowd out the rest.
         odds = {label: min(len(pool), 80) ** 0.5 if augment else 1.0 for label, pool in bank.classes.items()}
         odds = {label: weight * (1 if label in taxonomy.CLASSES else 0.5) for label, weight in odds.items()}
         if augment:
+            odds = {label: weight * COMMON.get(label, 1) for label, weight in odds.items()}
             odds |= {label: max(odds.get(label, 0), 3) for label in (*synthesis.MAKERS, *MADE_FROM_SPEECH)}
         self.speaker_odds = {label: weight for label, weight in odds.items() if taxonomy.is_speaker(label)}
         self.background_odds = {label: weight for label, weight in odds.items() if not taxonomy.is_speaker(label)}
@@ -53,6 +56,8 @@ class _Scene:
         for _ in range(rng.choice(3, p=counts) if self.mixer.background_odds else 0):
             self._add_background(around)
         self._add_noise(around)
+        if spoken:
+            self._add_handling(around)
         # A sound buried 15 dB under the others cannot be heard; asking for it would teach guessing.
         buried = frame_power(scene.samples) < frame_power(around.samples) / 30
         breath = scene.targets[:, self.bank.column["breath"]]
@@ -66,13 +71,13 @@ class _Scene:
     def _voice(self) -> Clip:
         """The speaker's track: speech, with sounds spliced into it or laid over it."""
         rng = self.rng
-        if "strong" in self.bank.kinds and self._varies(0.02):
+        if "strong" in self.bank.kinds and self._varies(self.mixer.timed_share):
             whole = self._crop(self.bank.kinds["strong"].draw(rng).clip, self.frames).at_level(0)
             return Clip.chain([whole, self._silence(self.frames - len(whole))])
         voice = self._speech(self.frames) if rng.random() < 0.85 else self._silence(self.frames)
         for _ in range(rng.choice(3, p=[0.2, 0.55, 0.25]) if self.mixer.speaker_odds else 0):
-            sound = self._speaker_sound().at_level(rng.uniform(-15, 5))
-            if self._varies(0.12):
+            sound = self._speaker_sound().at_level(rng.uniform(-24, -15) if self._varies(0.08) else rng.uniform(-15, 5))
+            if self._varies(0.25 if sound.targets[:, self.bank.column["laugh"]].max() > UNKNOWN else 0.1):
                 voice.add(sound, int(rng.integers(self.frames)) - len(sound) // 2)
             else:
                 voice = self._splice(voice, sound)
@@ -90,7 +95,9 @@ class _Scene:
         parts: list[Clip] = []
         while (missing := frames - sum(map(len, parts))) > 0:
             clip = self._crop(self.bank.kinds["speech"].draw(self.rng).clip.at_level(0), missing + missing // 8 + 2)
-            parts.append(self._vary(clip, 18, 22, 0.4))
+            clip = self._vary(clip, 18, 22, 0.4)
+            far = self._varies(0.05)
+            parts.append(self._in_room(clip).at_level(self.rng.uniform(-22, -6)) if far else clip)
         return Clip.chain(parts).cut(0, frames)
 
     def _splice(self, voice: Clip, sound: Clip) -> Clip:
@@ -106,7 +113,15 @@ class _Scene:
     def _speaker_sound(self) -> Clip:
         if "burst" in self.bank.kinds and self._varies(0.03):
             return self._recorded(self.bank.kinds["burst"], LONGEST_SPEAKER_SOUND)
-        return self._sound(self._pick(self.mixer.speaker_odds), LONGEST_SPEAKER_SOUND)
+        label = self._pick(self.mixer.speaker_odds)
+        if label == "laugh" and self._varies(0.35):  # in conversation, most laughs are a few pulses
+            return self._sound(label, int(self.rng.integers(10, 25)))
+        sound = self._sound(label, LONGEST_SPEAKER_SOUND)
+        if label == "laugh" and self._varies(0.15):  # and others join in
+            sound = sound.at_level(0)
+            for _ in range(self.rng.integers(1, 5)):
+                sound.add(self._sound(label, len(sound)).at_level(self.rng.uniform(-10, 0)), int(self.rng.integers(8)))
+        return sound
 
     def _add_background(self, around: Clip) -> None:
         rng = self.rng
@@ -133,8 +148,22 @@ class _Scene:
         if rng.random() < 0.8 or not around.samples.any():
             hiss = self._plain(effects.coloured_noise(rng, self.frames * FRAME))
             around.add(hiss.at_level(rng.uniform(-60, -22)), 0)
-        if self._varies(0.05):
-            around.add(self._plain(effects.rumble(rng)).at_level(rng.uniform(-30, -8)), int(rng.integers(self.frames)))
+
+    def _add_handling(self, around: Clip) -> None:
+        """What an unedited microphone picks up, and nobody wants tagged."""
+        rng, noises = self.rng, []
+        if self._varies(0.12):
+            around.add(self._plain(effects.drone(rng, self.frames * FRAME)).at_level(rng.uniform(-30, -8)), 0)
+        if self._varies(0.1):
+            noises += [
+                self._plain(effects.thump(rng)).at_level(rng.uniform(-30, -6)) for _ in range(rng.integers(1, 4))
+            ]
+        small = [label for label in SMALL_NOISES if label in self.bank.classes]
+        if small and self._varies(0.15):
+            faint = self._recorded(self.bank.classes[rng.choice(small)], int(rng.integers(8, 60)))
+            noises.append(self._plain(faint.at_level(rng.uniform(-40, -22)).samples))
+        for noise in noises:
+            around.add(noise, int(rng.integers(self.frames)))
 
     def _sound(self, label: str, longest: int) -> Clip:
         maker, share = synthesis.MAKERS.get(label, (None, MADE_FROM_SPEECH.get(label, 0.0)))

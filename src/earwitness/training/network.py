@@ -2,8 +2,6 @@
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -71,12 +69,6 @@ class Network(nn.Module):
         self.head = nn.Linear(hidden, outputs)
         nn.init.constant_(self.head.bias, -4.5)  # classes are rare
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-    def start_from(self, repository: str) -> None:
-        """Copy the first stages of an image ResNet-18 on the Hub."""
-        weights = load_file(hf_hub_download(repository, "model.safetensors"))
-        weights["conv1.weight"] = weights["conv1.weight"].sum(1, keepdim=True)
-        self.load_state_dict(weights, strict=False)
 
     def log_mel(self, power: Tensor) -> Tensor:
         return (torch.log(power @ self.filters + FLOOR) + 9) / 3
