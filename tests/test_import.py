@@ -211,7 +211,9 @@ def test_tables_as_people_save_them(tmp_path, text):
     assert read_event_table(tmp_path / "t.csv") == {"a.wav": [("dog bark", 0.5, 1.25)]}
 
 
-@pytest.mark.parametrize("row", ["a.wav,2,1,dog", "a.wav,0:01,0:02,dog", "a.wav,1,2,", ",1,2,dog", "a.wav,1,5,2,5,dog"])
+@pytest.mark.parametrize(
+    "row", ["a.wav,2,1,dog", "a.wav,0:01,0:02,dog", "a.wav,1,2,", ",1,2,dog", "a.wav,1,5,2,5,dog", "The end"]
+)
 def test_a_bad_row_is_named(tmp_path, row):
     (tmp_path / "t.csv").write_text(f"file,start,end,label\n{row}")
     with pytest.raises(EarwitnessError, match=r"t\.csv, line 2"):

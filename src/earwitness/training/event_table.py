@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from earwitness.errors import EarwitnessError
+from earwitness.inputs import is_media
 from earwitness.training.manifest import Timed, read_text, timed
 
 _HEADINGS = {
@@ -47,6 +48,8 @@ def read_event_table(path: Path) -> dict[str, list[Timed]]:
                 if not (cell["label"] and _NUMBER.fullmatch(cell["start"]) and _NUMBER.fullmatch(cell["end"])):
                     raise ValueError(f"expected an onset and an offset in seconds and a label, got {cells}")
                 found.append(timed(cell["label"], cell["start"].replace(",", "."), cell["end"].replace(",", ".")))
+            elif not is_media(cell.get("file", "")):
+                raise ValueError(f"neither an event nor the name of an audio file: {cells}")
         except ValueError as error:
             raise EarwitnessError(f"{path}, line {number}: {error}") from error
     return events

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -42,7 +43,7 @@ class Labels:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_\-<>\[\]()\ufe0f]+", " ", name).strip().casefold()
+    return re.sub(r"[\s_\-<>\[\]().\ufe0f]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
 
 
 def _table(name: str) -> dict[str, Any]:

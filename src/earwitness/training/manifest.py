@@ -92,13 +92,28 @@ def _row(record: dict[str, Any], folder: Path) -> Row:
     if record.pop("version", FORMAT_VERSION) > FORMAT_VERSION:
         raise ValueError("a newer format: upgrade earwitness to read it")
     known: dict[str, Any] = {key: value for key, value in record.items() if key in _KEYS and value is not None}
-    known |= {"audio": str(folder / record["audio"]), "split": record["split"].lower(), "kind": record["kind"].lower()}
-    known["events"] = [timed(*event) for event in known.get("events", [])]
+    known |= {
+        "audio": str(folder / record["audio"]),
+        "split": _keyword(record["split"]),
+        "kind": _keyword(record["kind"]),
+    }
+    for key in ("labels", "complete_for", "events"):
+        if not isinstance(known.setdefault(key, []), list):
+            raise ValueError(f"{key} must be a list")
+    known |= {key: list(map(_keyword, known[key])) for key in ("labels", "complete_for")}
+    known["events"] = [timed(_keyword(label), start, end) for label, start, end in known["events"]]
+    known["duration"] = timed("duration", 0, known.get("duration", 0))[2]
+    if known["kind"] == "strong" and not known["labels"]:
+        known["labels"] = sorted({label for label, _, _ in known["events"]})
     row = Row(**known, more={key: value for key, value in record.items() if key not in _KEYS})
     if row.kind not in KINDS:
         raise ValueError(f"kind {row.kind!r} is not one of {', '.join(KINDS)}")
-    if not (isinstance(row.labels, list) and isinstance(row.complete_for, list) and isinstance(row.reliable, bool)):
-        raise ValueError("labels and complete_for must be lists, and reliable true or false")
+    if not isinstance(row.reliable, bool):
+        raise ValueError("reliable must be true or false")
     if row.kind == "event" and not row.labels:
         raise ValueError("an event needs a label")
     return row
+
+
+def _keyword(text: str) -> str:
+    return text.strip().lower()
