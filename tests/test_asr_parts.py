@@ -8,7 +8,7 @@ from tokenizers.pre_tokenizers import ByteLevel
 
 from earwitness.asr import chunks, mel, words
 from earwitness.asr.engine import Hypothesis
-from earwitness.asr.recogniser import Recogniser
+from earwitness.asr.recogniser import Recogniser, _invented
 from earwitness.detect.features import FRAME
 from earwitness.intervals import paint, runs
 
@@ -89,6 +89,22 @@ def test_a_tone_lands_in_its_mel_band():
     assert logs.shape == (80, 3000)
     assert logs[:, 50].argmax() == 26  # 1 kHz is mel 15 of 45.2, and band k is centred on (k + 1) / 81 of that
     assert logs.max() - logs.min() == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("speech", "gate", "log_prob", "no_speech", "invented"),
+    [
+        (0.8, True, -0.3, 0.05, False),  # a whisper that the detector doubts
+        (0.8, True, -1.3, 0.3, True),
+        (0.8, True, -0.3, 0.8, True),
+        (1.0, True, -1.3, 0.8, False),  # clear speech in a language that Whisper hardly knows
+        (0.0, False, -0.6, 0.7, False),  # singing, with the gate open
+        (0.0, False, -1.3, 0.8, True),
+    ],
+)
+def test_doubtful_speech_needs_confident_words(speech, gate, log_prob, no_speech, invented):
+    (chunk,) = packed(np.full(100, speech, np.float32), gate=gate)
+    assert _invented(chunk, Hypothesis(["you"], [0], log_prob, no_speech, False)) == invented
 
 
 class FlakyEngine:

@@ -12,7 +12,7 @@ from earwitness.records import Floats
 
 LONGEST = 750  # frames of 40 ms
 MARGIN = 12  # frames kept on each side of speech; pauses of up to twice this stay whole
-ANY_SPEECH, SURE_SPEECH = 0.25, 0.6
+ANY_SPEECH, SURE_SPEECH, CERTAIN_SPEECH = 0.25, 0.6, 0.98
 FEWEST_SURE = 2  # frames without which a chunk is not worth the risk of invented words
 
 
@@ -23,23 +23,30 @@ class Chunk:
     samples: Floats  # (frames, FRAME)
     speech: Floats  # the probability of speech in each frame
     places: NDArray[np.int64]  # each frame's number in the recording
+    gated: bool = True  # False if the caller wants everything heard, speech or not
 
     def __len__(self) -> int:
         return len(self.places)
 
     def __getitem__(self, frames: slice | NDArray[np.bool_]) -> "Chunk":
-        return Chunk(self.samples[frames], self.speech[frames], self.places[frames])
+        return Chunk(self.samples[frames], self.speech[frames], self.places[frames], self.gated)
 
     def __add__(self, other: "Chunk") -> "Chunk":
         return Chunk(
             np.concatenate([self.samples, other.samples]),
             np.concatenate([self.speech, other.speech]),
             np.concatenate([self.places, other.places]),
+            other.gated,
         )
 
     @property
-    def has_speech(self) -> bool:
-        return int((self.speech > SURE_SPEECH).sum()) >= FEWEST_SURE
+    def worth_hearing(self) -> bool:
+        return int((self.speech > SURE_SPEECH).sum()) >= FEWEST_SURE if self.gated else len(self) > 0
+
+    @property
+    def certain_frames(self) -> int:
+        """Real speech reaches this probability, even in noise. Sounds that are mistaken for it seldom do."""
+        return int((self.speech > CERTAIN_SPEECH).sum())
 
     def split(self, earliest: int, latest: int) -> tuple["Chunk", "Chunk"]:
         """Cut in the clearest pause between two frames, the later of equals."""
@@ -56,22 +63,22 @@ _EMPTY = Chunk(np.zeros((0, FRAME), np.float32), np.zeros(0, np.float32), np.zer
 def pack(stretches: Iterable[tuple[Floats, Floats]], gate: bool = True) -> Iterator[Chunk]:
     """Turn consecutive (samples, speech probability per frame) into chunks. `gate` leaves out what is not speech."""
     pending = _EMPTY
-    frames = _framed(stretches)
+    frames = _framed(stretches, gate)
     for part in _near_speech(frames) if gate else frames:
         pending += part
         while len(pending) > LONGEST:
             chunk, pending = pending.split(LONGEST * 2 // 3, LONGEST)
-            if chunk.has_speech or not gate:
+            if chunk.worth_hearing:
                 yield chunk
-    if pending.has_speech or (len(pending) and not gate):
+    if pending.worth_hearing:
         yield pending
 
 
-def _framed(stretches: Iterable[tuple[Floats, Floats]]) -> Iterator[Chunk]:
+def _framed(stretches: Iterable[tuple[Floats, Floats]], gate: bool) -> Iterator[Chunk]:
     done = 0
     for samples, speech in stretches:
         whole = np.pad(samples, (0, len(speech) * FRAME - len(samples))).reshape(-1, FRAME)
-        yield Chunk(whole, speech, np.arange(done, done + len(speech)))
+        yield Chunk(whole, speech, np.arange(done, done + len(speech)), gate)
         done += len(speech)
 
 

@@ -45,8 +45,9 @@ class Recogniser:
         heard = ((chunk, self._encode([chunk])) for chunk in chunks)  # one by one, so that progress is steady
         while pairs := list(islice(heard, BATCH)):
             batch, encoded = [chunk for chunk, _ in pairs], np.concatenate([states for _, states in pairs])
-            language = language or self._guess_language(batch, encoded)
-            found += self._read(batch, encoded, language)
+            guess = language or self._guess_language(batch, encoded)
+            found += self._read(batch, encoded, guess)
+            language = guess if found else language  # an opening without words must not settle it
         return found, language if found else None
 
     def _encode(self, batch: Sequence[Chunk]) -> Floats:
@@ -54,14 +55,14 @@ class Recogniser:
         return self._engine.encode([clip * (SPEECH_RMS / features.level(clip) ** 0.5) for clip in clips])
 
     def _guess_language(self, batch: Sequence[Chunk], encoded: Floats) -> str:
-        """Chunks vote, by their amount of speech, until one is sure."""
+        """Chunks vote by their amount of speech, the fullest first, until one is sure."""
         if not self._engine.languages:
             return "en"
         votes: dict[str, float] = defaultdict(float)
-        for index, chunk in enumerate(batch):
+        for index, chunk in sorted(enumerate(batch), key=lambda pair: -pair[1].certain_frames):
             (odds,) = self._engine.language_odds(encoded[index : index + 1])
             for code, prob in odds.items():
-                votes[code] += prob * float(chunk.speech.sum())
+                votes[code] += prob * (1 + chunk.certain_frames)
             if max(odds.values()) > 0.9:
                 break
         return max(votes, key=votes.__getitem__)
@@ -70,13 +71,13 @@ class Recogniser:
         """Whisper sometimes loops, runs out of room or skips a passage. It does better on half of that audio."""
         found: list[Word] = []
         for chunk, heard, said in zip(batch, encoded, self._engine.generate(encoded, language), strict=True):
-            if said.no_speech > 0.6 and said.log_prob < -1:
+            if _invented(chunk, said):
                 continue
             broken = said.cut_short or _loops(said.tokens)
             retry = splits > 0 and len(chunk) >= SHORTEST_SPLIT
             timed = [] if broken and retry else self._time(chunk, heard, said, language)
             if retry and (broken or _skips(chunk, timed)):
-                halves = [half for half in chunk.split(len(chunk) // 3, len(chunk) * 2 // 3) if half.has_speech]
+                halves = [half for half in chunk.split(len(chunk) // 3, len(chunk) * 2 // 3) if half.worth_hearing]
                 again = self._read(halves, self._encode(halves), language, splits - 1) if halves else []
                 timed = max(timed, again, key=len)
             found += timed
@@ -84,7 +85,8 @@ class Recogniser:
 
     def _time(self, chunk: Chunk, encoded: Floats, said: Hypothesis, language: str) -> list[Word]:
         count = len(said.tokens)
-        while said.cut_short and _loops(said.tokens[:count]):  # a loop that never ended: keep its beginning
+        runaway = said.cut_short or count > len(chunk) / 2  # no one repeats a word 12 times a second
+        while runaway and _loops(said.tokens[:count]):
             count = count * 3 // 4
         groups = words.group(said.tokens[:count])
         if all(is_punctuation(word.text.strip()) for word in groups):
@@ -93,6 +95,14 @@ class Recogniser:
         if not is_unspaced(groups[0].text[0]):
             groups[0].text = " " + groups[0].text.lstrip()  # never glued to the chunk before
         return [words.place(word.text, times[word.first], times[word.stop], chunk) for word in groups]
+
+
+def _invented(chunk: Chunk, said: Hypothesis) -> bool:
+    """The less sure the detector is of speech, the surer Whisper has to be of its words."""
+    unsure = said.log_prob < -1 or _loops(said.tokens)
+    if chunk.gated and chunk.certain_frames < max(3, len(chunk) / 50):
+        return unsure or said.no_speech > 0.5
+    return unsure and said.no_speech > 0.6 and chunk.certain_frames < 50
 
 
 def _skips(chunk: Chunk, found: Sequence[Word]) -> bool:
