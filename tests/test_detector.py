@@ -23,9 +23,9 @@ def test_the_example(detector, talk):
 
 
 @pytest.mark.parametrize("gain", [1e-4, 0.03, 30_000])
-def test_level_does_not_matter(detector, talk_samples, gain):
+def test_level_and_offset_do_not_matter(detector, talk_samples, gain):
     expected = detector.detect(talk_samples)
-    found = detector.detect(talk_samples * gain)
+    found = detector.detect((talk_samples + 0.5) * gain)
     assert [e["label"] for e in found] == [e["label"] for e in expected]
     for key in ("start", "end", "prob"):
         assert [e[key] for e in found] == pytest.approx([e[key] for e in expected], abs=0.045)

@@ -51,7 +51,7 @@ class Recogniser:
         return found, language if found else None
 
     def _encode(self, batch: Sequence[Chunk]) -> Floats:
-        clips = [chunk.samples.ravel() for chunk in batch]
+        clips = [chunk.samples.ravel() - chunk.samples.mean() for chunk in batch]
         return self._engine.encode([clip * (SPEECH_RMS / features.level(clip) ** 0.5) for clip in clips])
 
     def _guess_language(self, batch: Sequence[Chunk], encoded: Floats) -> str:

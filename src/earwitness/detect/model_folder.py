@@ -57,7 +57,7 @@ def check_profile(profile: str) -> None:
 
 def find_model(name: str | Path | None) -> Path:
     """The embedded model, a folder, or a Hugging Face repository's files."""
-    return EMBEDDED if name is None else locate(str(name), [NETWORK, CONFIG], _complete)
+    return EMBEDDED if name in (None, "embedded") else locate(str(name), [NETWORK, CONFIG], _complete)
 
 
 def _complete(folder: Path) -> bool:
