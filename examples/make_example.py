@@ -1,4 +1,4 @@
-"""Synthesise examples/talk.mp3: a voice, then a siren and a guitar behind it.
+"""Synthesise examples/talk.mp3: a voice, then a siren and a band behind it.
 
 The voice is Piper's en_US-ljspeech-medium, which was trained on public-domain recordings. The sounds are made here.
 """
@@ -38,16 +38,22 @@ def siren(seconds: float) -> Signal:
     return np.asarray((np.sin(phase) + 0.2 * np.sin(3 * phase)) * np.sin(np.pi * t / seconds) ** 0.4)
 
 
-def guitar(rng: np.random.Generator) -> Signal:
-    """Four broken chords over a bass note, each string a set of decaying harmonics."""
-    t, harmonics = np.arange(2 * RATE) / RATE, np.arange(1, 15)[:, None]
+def band(rng: np.random.Generator) -> Signal:
+    """Four bars of strummed guitar, bass and drums. Each string is a set of decaying harmonics."""
+    t, harmonics = np.arange(RATE) / RATE, np.arange(1, 25)[:, None]
+
+    def string(note: int, slope: float) -> Signal:
+        hz = 440 * 2 ** ((note - 69 + rng.normal(0, 0.05)) / 12)
+        waves = np.sin(2 * np.pi * (hz * harmonics * t + rng.random(harmonics.shape)))
+        return np.asarray((waves * np.exp(-t * (3 + harmonics / 4)) / harmonics**slope).sum(axis=0))
+
+    kick = 3 * np.sin(2 * np.pi * (55 * t - 3 * np.exp(-30 * t))) * np.exp(-14 * t)
     tune = np.zeros(7 * RATE)
-    for bar, chord in enumerate([(48, 60, 64, 67), (43, 59, 62, 67), (45, 60, 64, 69), (41, 60, 65, 69)]):
-        for beat, notes in enumerate([chord, chord[2:3], chord[3:], chord[1:]]):
-            for note in notes:
-                waves = np.sin(2 * np.pi * (440 * 2 ** ((note - 69) / 12) * harmonics * t + rng.random((14, 1))))
-                first = int((4 * bar + beat) * 0.3 * RATE)
-                tune[first : first + len(t)] += (waves * np.exp(-t * (2 + harmonics)) / harmonics**1.2).sum(axis=0)
+    for bar, chord in enumerate([(48, 52, 55, 60), (43, 47, 50, 55), (45, 52, 57, 60), (41, 48, 53, 57)]):
+        for beat in range(4):
+            drum = rng.standard_normal(RATE) * np.exp(-18 * t) if beat % 2 else kick
+            strum = sum(string(note, 1.0) for note in chord) / 2
+            tune[int((4 * bar + beat) * 0.35 * RATE) :][:RATE] += strum + 1.5 * string(chord[0] - 12, 1.8) + drum
     return tune[: int(5.6 * RATE)]
 
 
@@ -55,7 +61,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     mix = 0.0003 * rng.standard_normal(15 * RATE)
     parts = [(at, speak(phonemes), 0.08) for at, phonemes in SENTENCES]
-    for at, sound, rms in [*parts, (2.9, siren(4.0), 0.03), (9.3, guitar(rng), 0.03)]:
+    for at, sound, rms in [*parts, (2.9, siren(4.0), 0.03), (9.3, band(rng), 0.03)]:
         mix[int(at * RATE) :][: len(sound)] += sound * rms / sound.std()
     with av.open(str(Path(__file__).with_name("talk.mp3")), "w") as container:
         stream = container.add_stream("mp3", RATE, layout="mono", bit_rate=48_000)

@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def talk():
-    """Four sentences, with a siren at 2.9-6.9 s and a guitar from 9.3 s."""
+    """Four sentences, with a siren at 2.9-6.9 s and music from 9.3 s."""
     return ROOT / "examples" / "talk.mp3"
 
 

@@ -58,7 +58,8 @@ class Scorer:
     def _run(self, window: _Window) -> tuple[_Window, Floats]:
         frames = -(-len(window.samples) // FRAME)
         padded = np.pad(
-            window.samples - window.samples.mean(), (0, max(SHORTEST_WINDOW, frames + -frames % STRIDE) * FRAME - len(window.samples))
+            window.samples - window.samples.mean(),
+            (0, max(SHORTEST_WINDOW, frames + -frames % STRIDE) * FRAME - len(window.samples)),
         )
         power = features.spectrogram(padded, window.reference)
         probs: Floats = self._session.run(None, {"power": power[None]})[0][0, :frames]
