@@ -19,6 +19,9 @@ from earwitness.training.mixer import Mixer
 
 GRID = np.arange(4, 39) / 40
 RECALL_WEIGHT = {"sensitive": 2.0, "balanced": 0.85, "precise": 0.3}  # the beta of each profile's F-score
+# A sound inside real speech, or from a new source, scores lower than the held-out splices that set the thresholds.
+# So these are capped: (for the speaker's sounds, for background).
+HIGHEST = {"sensitive": (0.35, 0.5), "balanced": (0.5, 0.65), "precise": (0.9, 0.9)}
 FEWEST_TRAINING_CLIPS, FEWEST_HELD_OUT_CLIPS, LOWEST_F1 = 10, 4, 0.15
 MIXTURE_FRAMES = 300
 PLAIN_SPEECH_WEIGHT = 2  # real recordings are mostly plain speech, so a false tag there counts this many times
@@ -80,7 +83,13 @@ def calibrate(
     measured = held_out & (counts[0, 0] > 0)
 
     choices = np.maximum.accumulate([_choose(counts, labels, measured, beta) for beta in RECALL_WEIGHT.values()])
-    thresholds = [dict(zip(RECALL_WEIGHT, GRID[column].tolist(), strict=True)) for column in choices.T]
+    thresholds = [
+        {
+            profile: min(float(GRID[at]), HIGHEST[profile][not taxonomy.is_speaker(label)])
+            for profile, at in zip(RECALL_WEIGHT, column, strict=True)
+        }
+        for label, column in zip(labels, choices.T, strict=True)
+    ]
     f1 = f_score(mixed.count({label: t["balanced"] for label, t in zip(labels, thresholds, strict=True)}), 1.0)
     clips = Counter(label for row in train if row.kind in ("event", "strong") for label in row.labels)
     doubted = Counter(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from earwitness.detect.model_folder import EMBEDDED
 from earwitness.errors import ModelError
@@ -19,7 +19,7 @@ _IMAGE_WEIGHTS = "model.safetensors"
 def save_weights(network: Network, outputs: Sequence[str], folder: Path) -> None:
     """Matrices are stored in half precision; statistics and biases, which are small, are not."""
     state = {name: (v.half() if v.ndim > 1 else v).contiguous() for name, v in network.state_dict().items()}
-    save_file(state, folder / WEIGHTS, {"outputs": json.dumps(list(outputs))})
+    (folder / WEIGHTS).write_bytes(save(state, {"outputs": json.dumps(list(outputs))}))
 
 
 def start_from(network: Network, outputs: Sequence[str], name: str) -> None:
