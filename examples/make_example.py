@@ -19,7 +19,7 @@ VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 SENTENCES = [  # the second at which each starts, and its phonemes
     (0.3, "aɪ θˈɪŋk wiː ʃˌʊd ɡˈoʊ təmˈɑːɹoʊ."),  # I think we should go tomorrow.
     (3.4, "ðə stɹˈiːt aʊtsˈaɪd ɪz vˈɛɹi lˈaʊd tədˈeɪ."),  # The street outside is very loud today.
-    (7.6, "ðˈæt ɪz bˈɛɾɚ."),  # That is better.
+    (7.6, "nˈaʊ ɪt ɪz ɡˈɔn."),  # Now it is gone.
     (10.2, "θˈæŋk juː fɔːɹ lˈɪsənɪŋ, ænd sˈiː juː nˈɛkst wˈiːk."),  # Thank you for listening, and see you next week.
 ]
 

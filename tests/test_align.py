@@ -33,7 +33,7 @@ def test_tags_are_timed_with_a_real_model(talk_samples, tmp_path):
     burst = np.random.default_rng(0).normal(0, 0.05, 8000)
     soundfile.write(tmp_path / "a.wav", np.r_[talk_samples[:40_000], burst, talk_samples[117_000:146_000]], 16_000)
     texts = [
-        "I think we should go tomorrow. [Coughing] That is better.",
+        "I think we should go tomorrow. [Coughing] Now it is gone.",
         "Quite [cough] different words were spoken here",
     ]
     timer = TagTimer()

@@ -99,10 +99,10 @@ def test_offline_with_nothing_cached_says_what_to_do(cli, talk, tmp_path):
 
 
 def test_real_mandarin(transcriber, corpus):
-    row = next(row for row in corpus if row.get("text", "").startswith("每个小问题"))
+    row = next(row for row in corpus if row.get("text", "").startswith("我读了一本新书"))
     result = transcriber.transcribe(row["audio"])
     assert result.language == "zh"
-    assert re.fullmatch(r"\S{10,15}\[cough\]\S{4,8}", result.transcript.replace("[breath]", ""))
+    assert re.fullmatch(r"\S{7,8}\[cough\]\S{6,8}", result.transcript.replace("[breath]", ""))
 
 
 def test_real_music_and_noise_give_no_words(transcriber, corpus):
