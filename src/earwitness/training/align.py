@@ -102,7 +102,7 @@ def sounds_in_pause(db: Floats, first: int, stop: int, labels: list[str]) -> lis
             break
     else:
         return []
-    power = np.asarray(10 ** (pause / 10))
+    power = np.asarray(10 ** (pause / 10), np.float32)
     chosen = sorted(sorted(found, key=lambda run: float(power[run[0] : run[1]].sum()))[-len(labels) :])
     spans = [
         _loudest(power, run, round(LONGEST_S.get(label, 4.0) / STEP_S))
