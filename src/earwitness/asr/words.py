@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from tokenizers.decoders import ByteLevel
 
 from earwitness.asr.chunks import Chunk
 from earwitness.detect.features import FRAME_S
@@ -14,7 +13,9 @@ from earwitness.script import is_opening, is_punctuation, is_unspaced
 
 PAUSE = 5  # frames without speech that a word does not contain
 
-_BYTES = ByteLevel()
+# Tokens spell each byte as one character: a visible Latin-1 byte as itself, the others from U+0100 up.
+_HIDDEN = [*range(33), *range(127, 161), 173]
+_BYTES = {chr(256 + _HIDDEN.index(byte) if byte in _HIDDEN else byte): bytes([byte]) for byte in range(256)}
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Group:
 
 
 def decode(tokens: Sequence[str]) -> str:
-    return str(_BYTES.decode(list(tokens)))
+    return b"".join(_BYTES.get(symbol) or symbol.encode() for symbol in "".join(tokens)).decode(errors="replace")
 
 
 def group(tokens: Sequence[str]) -> list[Group]:
