@@ -19,9 +19,9 @@ _TAPER = np.hanning(_SPAN + 1)[:-1].astype(np.float32)
 _RUMBLE_BLOCK = 80  # removing each 5 ms block's mean is a high-pass near 100 Hz
 
 
-def frame_power(samples: Floats) -> Floats:
-    """Audible power of each whole 40 ms frame."""
-    blocks = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME // _RUMBLE_BLOCK, _RUMBLE_BLOCK)
+def frame_power(samples: Floats, size: int = FRAME) -> Floats:
+    """Audible power of each whole frame of `size` samples."""
+    blocks = samples[: len(samples) // size * size].reshape(-1, size // _RUMBLE_BLOCK, _RUMBLE_BLOCK)
     return np.asarray(blocks.var(axis=2).mean(axis=1))
 
 

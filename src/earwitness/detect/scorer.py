@@ -57,14 +57,14 @@ class Scorer:
 
     def _run(self, window: _Window) -> tuple[_Window, Floats]:
         frames = -(-len(window.samples) // FRAME)
+        if np.ptp(window.samples) == 0 or len(window.samples) < FRAME:  # nothing to hear
+            return window, np.zeros((frames, self.outputs), np.float32)
         padded = np.pad(
             window.samples - window.samples.mean(),
             (0, max(SHORTEST_WINDOW, frames + -frames % STRIDE) * FRAME - len(window.samples)),
         )
         power = features.spectrogram(padded, window.reference)
         probs: Floats = self._session.run(None, {"power": power[None]})[0][0, :frames]
-        if np.ptp(window.samples) == 0 or len(window.samples) < FRAME:  # nothing to hear
-            probs[:] = 0
         return window, probs
 
 

@@ -10,6 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from earwitness.audio import load_audio
+from earwitness.detect.features import frame_power
 from earwitness.errors import AudioError, OptionError
 from earwitness.intervals import Run, runs
 from earwitness.records import SAMPLE_RATE, Floats
@@ -127,6 +128,4 @@ def _loudest(power: Floats, run: Run, longest: int) -> Run:
 
 
 def _levels(samples: Floats) -> Floats:
-    size = round(STEP_S * SAMPLE_RATE)
-    blocks = samples[: len(samples) // size * size].reshape(-1, 4, size // 4)
-    return np.asarray(10 * np.log10(blocks.var(axis=2).mean(axis=1) + 1e-12))
+    return np.asarray(10 * np.log10(frame_power(samples, round(STEP_S * SAMPLE_RATE)) + 1e-12))

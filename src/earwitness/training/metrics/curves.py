@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earwitness.detect.features import FRAME_S
+from earwitness.intervals import runs
 from earwitness.records import Flags, Floats
 from earwitness.training.metrics.matching import Spans, covered
 
@@ -29,8 +30,7 @@ def roc(scores: Floats, true: Spans, hours: float) -> Roc:
     """False detections an hour, and the share of references found, at each threshold."""
     rates, shares = [], []
     for threshold in THRESHOLDS:
-        edges = np.flatnonzero(np.diff(scores > threshold, prepend=False, append=False)).reshape(-1, 2)
-        said = np.asarray(edges * FRAME_S)
+        said = np.array(runs(scores > threshold), float).reshape(-1, 2) * FRAME_S
         right = covered(said, true) >= INTERSECTION * np.diff(said)[:, 0] - 1e-6
         rates.append((~right).sum() / hours)
         shares.append((covered(true, said[right]) >= INTERSECTION * np.diff(true)[:, 0] - 1e-6).mean())
