@@ -6,11 +6,12 @@ The voice is Piper's en_US-ljspeech-medium, which was trained on public-domain r
 import json
 from pathlib import Path
 
-import av
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
+
+from earwitness.audio.writer import write_audio
 
 Signal = NDArray[np.float64]
 
@@ -63,11 +64,7 @@ def main() -> None:
     parts = [(at, speak(phonemes), 0.08) for at, phonemes in SENTENCES]
     for at, sound, rms in [*parts, (2.9, siren(4.0), 0.03), (9.3, band(rng), 0.03)]:
         mix[int(at * RATE) :][: len(sound)] += sound * rms / sound.std()
-    with av.open(str(Path(__file__).with_name("talk.mp3")), "w") as container:
-        stream = container.add_stream("mp3", RATE, layout="mono", bit_rate=48_000)
-        frame = av.AudioFrame.from_ndarray(mix[None].astype(np.float32), "flt", "mono")
-        frame.rate = RATE
-        container.mux([*stream.encode(frame), *stream.encode(None)])
+    write_audio(Path(__file__).with_name("talk.mp3"), mix, RATE, bit_rate=48_000)
 
 
 if __name__ == "__main__":

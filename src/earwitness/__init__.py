@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from earwitness.audio import load_audio
     from earwitness.detect.detector import Detector
+    from earwitness.editing import edit
     from earwitness.errors import EarwitnessError
+    from earwitness.export import save
+    from earwitness.formats.results import read_results
     from earwitness.merge import clean, rich_transcript
     from earwitness.records import Event, Result, Word
     from earwitness.transcriber import Transcriber, transcribe
@@ -20,8 +23,11 @@ __all__ = [
     "Transcriber",
     "Word",
     "clean",
+    "edit",
     "load_audio",
+    "read_results",
     "rich_transcript",
+    "save",
     "transcribe",
 ]
 
@@ -29,7 +35,10 @@ __all__ = [
 _HOMES = {
     "audio": ["load_audio"],
     "detect.detector": ["Detector"],
+    "editing": ["edit"],
     "errors": ["EarwitnessError"],
+    "export": ["save"],
+    "formats.results": ["read_results"],
     "merge": ["clean", "rich_transcript"],
     "records": ["Event", "Result", "Word"],
     "transcriber": ["Transcriber", "transcribe"],

@@ -6,9 +6,10 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from threading import Event
 
 from earwitness.audio import Recording
+from earwitness.channels import analyse_channels
 from earwitness.concurrency import ordered_map
 from earwitness.detect.detector import Progress
-from earwitness.errors import AudioError
+from earwitness.errors import AudioError, FormatError
 from earwitness.records import Failure, Result
 
 Job = Callable[[Recording, Progress], Result]
@@ -21,10 +22,15 @@ def run(
     inputs: Iterable[str | Failure],
     *,
     track: int | None = None,
+    split: bool = False,
+    finish: Callable[[Result], Result] = lambda result: result,
     side_by_side: int = 1,
     progress: Callable[[str, float], None] | None = None,
 ) -> Iterator[Result | Failure]:
-    """Outcomes in the order of the inputs. `progress` is told a file's name and the share of it that is read."""
+    """Outcomes in the order of the inputs. `progress` is told a file's name and the share of it that is read.
+
+    With `split`, the job runs on each channel. `finish` then gets the whole recording's result.
+    """
     abandoned = Event()
 
     def attempt(item: str | Failure) -> Result | Failure:
@@ -38,8 +44,10 @@ def run(
                 progress(item, min(1.0, done / stated))
 
         try:
-            return job(Recording(item, track=track), report)
-        except AudioError as error:
+            if split:
+                return finish(analyse_channels(lambda recording: job(recording, report), item, track=track))
+            return finish(job(Recording(item, track=track), report))
+        except (AudioError, FormatError) as error:
             return Failure(item, str(error))
         except Exception as error:  # not even a fault of ours may cost the user the rest of a long batch
             log.debug("unexpected failure on %s", item, exc_info=True)

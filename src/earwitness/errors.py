@@ -9,6 +9,10 @@ class AudioError(EarwitnessError):
     """One input cannot be read as audio."""
 
 
+class FormatError(EarwitnessError):
+    """A file of words, labels or results cannot be used."""
+
+
 class ModelError(EarwitnessError):
     """A model cannot be found or loaded."""
 

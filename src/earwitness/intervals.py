@@ -1,5 +1,6 @@
 """Runs of frames, as half-open (first, stop) pairs."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -34,3 +35,23 @@ def paint(spans: Iterable[Run], length: int, margin: int = 0) -> Flags:
     for first, stop in spans:
         flags[max(0, first - margin) : stop + margin] = True
     return flags
+
+
+def subtract(spans: Iterable[tuple[N, N]], others: Iterable[tuple[N, N]]) -> list[tuple[N, N]]:
+    """The parts of `spans` that none of `others` covers, in order."""
+    holes = join(others)
+    left: list[tuple[N, N]] = []
+    for first, stop in join(spans):
+        index = bisect_right(holes, first, key=lambda hole: hole[1])
+        while index < len(holes) and holes[index][0] < stop:
+            left.append((first, holes[index][0]))
+            first = holes[index][1]
+            index += 1
+        left.append((first, stop))
+    return [(first, stop) for first, stop in left if first < stop]
+
+
+def touches(joined: list[tuple[N, N]], first: N, stop: N) -> bool:
+    """Whether any of the spans that `join` gave overlaps this one."""
+    index = bisect_right(joined, first, key=lambda span: span[1])
+    return index < len(joined) and joined[index][0] < stop

@@ -1,7 +1,8 @@
 """The plain records that pass between stages. Times are seconds on the recording's clock."""
 
+import json
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +21,38 @@ class Event(TypedDict):
     start: float
     end: float
     prob: float
+    channel: NotRequired[int]
+    caption: NotRequired[str]
+    name: NotRequired[str]
+    family: NotRequired[str]
+    confidence: NotRequired[float]
+    duration: NotRequired[float]
 
 
-class Word(NamedTuple):
-    """One word, with its punctuation and the leading space (if any) that the recogniser gave it."""
-
+class _Timed(NamedTuple):
     word: str
     start: float
     end: float
+
+
+class Word(_Timed):
+    """One word, with its punctuation and the leading space (if any) that the recogniser gave it.
+
+    It unpacks as (word, start, end). The rest are attributes only.
+    """
+
+    speaker: str | None = None
+    channel: int | None = None
+    estimated: bool = False  # its times are worked out from its neighbours or its phrase
+
+    def but(self, **changes: Any) -> "Word":
+        """A copy with other fields or attributes."""
+        word = Word(changes.pop("word", self.word), changes.pop("start", self.start), changes.pop("end", self.end))
+        vars(word).update(vars(self), **{k: v for k, v in changes.items() if v is not None and v is not False})
+        return word
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"word": self.word.strip(), "start": self.start, "end": self.end} | vars(self)
 
 
 @dataclass(frozen=True)
@@ -43,6 +68,8 @@ class Result:
     track: int = 0
     warnings: list[str] = field(default_factory=list)
     models: dict[str, str] = field(default_factory=dict)
+    subtitles: str | None = None  # the SRT or WebVTT text that the words came from
+    more: dict[str, Any] = field(default_factory=dict)  # any other keys of the record
 
     def __getitem__(self, key: str) -> Any:
         """`result["transcript"]`, as in the JSON record."""
@@ -51,14 +78,22 @@ class Result:
     def __str__(self) -> str:
         return self.transcript
 
+    def lines(self) -> list[str]:
+        """The transcript, or without words a line for each event."""
+        if self.words is not None:
+            return self.transcript.split("\n")
+        return [f"{e['start']:.2f}\t{e['end']:.2f}\t{e['label']}\t{e['prob']:.2f}" for e in self.events]
+
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` writes."""
         record: dict[str, Any] = {"version": RESULT_VERSION, "file": self.file, "duration": self.duration}
         record |= {"language": self.language, "events": self.events}
         if self.words is not None:
-            record["words"] = [word._replace(word=word.word.strip())._asdict() for word in self.words]
+            record["words"] = [word.to_dict() for word in self.words]
             record["transcript"] = self.transcript
-        return record | {"track": self.track, "warnings": self.warnings, "models": self.models}
+        if self.subtitles is not None:
+            record["subtitles"] = self.subtitles
+        return record | {"track": self.track, "warnings": self.warnings, "models": self.models} | self.more
 
 
 @dataclass(frozen=True)
@@ -71,3 +106,24 @@ class Failure:
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` writes."""
         return {"version": RESULT_VERSION, "file": self.file, "error": self.error}
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """What another tool's file says about one recording. Events have that file's own labels."""
+
+    words: list[Word] | None = None
+    events: list[Event] = field(default_factory=list)
+    language: str | None = None
+    subtitles: str | None = None
+    marked: list[str] = field(default_factory=list)  # labels with a tier of their own, even an empty one
+
+
+def json_line(outcome: Result | Failure) -> str:
+    """A file name that is not valid Unicode survives as escapes."""
+    return json.dumps(outcome.to_dict(), ensure_ascii=False).encode("utf-8", "backslashreplace").decode()
+
+
+def channel_name(channel: int) -> str:
+    """The speaker's name, where only the channel is known."""
+    return f"channel {channel}"

@@ -8,6 +8,8 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u2e80-\u312f\u31f0-\u31ff\u3400-\u9fff"
     "\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]"
 )
+_SENTENCE_ENDS = tuple(".!?…。！？؟।")
+_CLAUSE_ENDS = (*_SENTENCE_ENDS, *",;:，、；：،")
 
 
 def is_unspaced(character: str) -> bool:
@@ -26,3 +28,18 @@ def is_opening(text: str) -> bool:
 
 def letters(text: str) -> str:
     return "".join(character for character in text if not is_punctuation(character))
+
+
+def needs_space(before: str, after: str) -> bool:
+    """Whether two words have a space between them, where no recogniser has said so."""
+    if is_unspaced(before[-1]) or is_unspaced(after[0]) or is_opening(before):
+        return False
+    return not (is_punctuation(after) and after[0] in ",.;:!?)]}…%”»،؟।")
+
+
+def ends_sentence(text: str) -> bool:
+    return text.rstrip("\"'”’»」』)").endswith(_SENTENCE_ENDS)
+
+
+def ends_clause(text: str) -> bool:
+    return text.endswith(_CLAUSE_ENDS)

@@ -8,9 +8,13 @@ from typing import Any
 from earwitness.asr.chunks import pack
 from earwitness.asr.recogniser import Recogniser
 from earwitness.audio import Recording, Source
+from earwitness.channels import analyse_channels, is_split
 from earwitness.detect.detector import Detector, Progress
 from earwitness.detect.events import Tracker
-from earwitness.merge import clean, rich_transcript
+from earwitness.formats.tag_table import load_spelling
+from earwitness.given_words import GivenWords
+from earwitness.merge.spelling import OWN
+from earwitness.merge.turns import retag
 from earwitness.records import SAMPLE_RATE, Result
 
 _recogniser = lru_cache(maxsize=1)(Recogniser)  # loading Whisper takes longer than transcribing a clip
@@ -48,13 +52,8 @@ class Transcriber:
         words, language = self.recogniser.recognise(pack(heard, self.vad), self.language)
         result = self.detector.conclude(recording, tracker)
         words = [w._replace(start=min(w.start, result.duration), end=min(w.end, result.duration)) for w in words]
-        return replace(
-            result,
-            words=words,
-            language=language,
-            transcript=rich_transcript(words, clean(words, result.events), times=self.times),
-            models=result.models | {"recogniser": self.recogniser.name},
-        )
+        models = result.models | {"recogniser": self.recogniser.name}
+        return retag(replace(result, words=words, language=language, models=models), times=self.times)
 
 
 def transcribe(
@@ -67,9 +66,21 @@ def transcribe(
     sample_rate: int = SAMPLE_RATE,
     track: int | None = None,
     threads: int | None = None,
+    words: str | Path | None = None,
+    channels: str = "mix",
+    tags: str | Path | None = None,
     **detector_options: Any,
 ) -> Result:
     """The whole job in one call. Other keywords go to `Detector.from_pretrained`."""
     recording = Recording(source, sample_rate=sample_rate, track=track)  # a bad file fails before any download
+    split, spelling = is_split(channels), load_spelling(tags) if tags else OWN
+    given = GivenWords(words, [recording.file or ""]) if words else None
     detector = Detector.from_pretrained(threads=threads, **detector_options)
-    return Transcriber(detector, asr_model, language=language, vad=vad, times=times, threads=threads).analyse(recording)
+    engine = detector if given else Transcriber(detector, asr_model, language=language, vad=vad, threads=threads)
+    if split:
+        result = analyse_channels(engine.analyse, source, sample_rate=sample_rate, track=track)
+    else:
+        result = engine.analyse(recording)
+    if given:
+        result = given.add_to(replace(result, language=language), detector.hidden)
+    return retag(result, times=times, spelling=spelling)

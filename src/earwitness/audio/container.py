@@ -28,9 +28,10 @@ class Track:
         except AudioError:
             self._container.close()
             raise
-        self._stream = streams[self.number]
+        self.stream = streams[self.number]
         if number is None and len(streams) > 1:
             warn(f"{len(streams)} audio tracks: using track {self.number}; choose another with --track")
+        self.tags = self._container.metadata or self.stream.metadata
         self.stated_duration = (self._container.duration or 0) / av.time_base
 
     def __iter__(self) -> Iterator[av.AudioFrame | float]:
@@ -64,10 +65,10 @@ class Track:
         failures = 0
         while failures < DEMUX_RETRIES:
             try:
-                for packet in self._container.demux(self._stream):
+                for packet in self._container.demux(self.stream):
                     failures = 0
                     try:
-                        for frame in self._stream.decode(packet):
+                        for frame in self.stream.decode(packet):
                             yield frame, self._damaged
                     except av.FFmpegError:
                         self._damaged += 1

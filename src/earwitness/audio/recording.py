@@ -22,10 +22,14 @@ log = logging.getLogger(__name__)
 class Recording:
     """Iterates once over a file or an array, in mono blocks at 16 kHz.
 
-    `duration` and `warnings` grow as the blocks are read.
+    `duration` and `warnings` grow as the blocks are read. With `channel`, only that one is heard.
     """
 
-    def __init__(self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> None:
+    def __init__(
+        self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None, channel: int | None = None
+    ) -> None:
+        self.channel = channel
+        self.channels = 1  # the most that any block has had
         self.warnings: list[str] = []
         self.samples_read = 0
         self.file: str | None = None
@@ -54,6 +58,10 @@ class Recording:
         if not np.isfinite(block).all():
             self._warn("samples that are not finite numbers count as silence")
             block = np.nan_to_num(block, posinf=0, neginf=0)
+        self.channels = max(self.channels, block.shape[1])
+        if self.channel is not None:
+            heard = self.channel < block.shape[1]
+            return np.ascontiguousarray(block[:, self.channel]) if heard else np.zeros(len(block), np.float32)
         if block.shape[1] == 1:
             return block[:, 0]
         channels = np.ascontiguousarray(block.T)

@@ -1,8 +1,8 @@
-"""Frames of any format, rate and layout, turned into 16 kHz float blocks."""
+"""Frames of any format, rate and layout, turned into float blocks at one rate."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -15,27 +15,31 @@ BLOCK_S = 2
 MOST_CHANNELS = 64
 
 
-def resample(pieces: Iterable[av.AudioFrame | float]) -> Iterator[Floats]:
+def resample(
+    pieces: Iterable[av.AudioFrame | float], rate: int = SAMPLE_RATE, format: str = "flt", layout: str | None = None
+) -> Iterator[Floats]:
     """Blocks of (samples, channels). A number among the frames stands for that many seconds of silence."""
     for setup, group in groupby(pieces, _setup):
         if setup is None:
-            missing = round(sum(p for p in group if isinstance(p, float)) * SAMPLE_RATE)
-            for done in range(0, missing, BLOCK_S * SAMPLE_RATE):
-                yield np.zeros((min(BLOCK_S * SAMPLE_RATE, missing - done), 1), np.float32)
+            missing = round(sum(p for p in group if isinstance(p, float)) * rate)
+            for done in range(0, missing, BLOCK_S * rate):
+                yield np.zeros((min(BLOCK_S * rate, missing - done), 1), np.float32)
         else:
-            yield from _resample_alike(p for p in group if not isinstance(p, float))
+            yield from _resample_alike((p for p in group if not isinstance(p, float)), rate, format, layout)
 
 
 def _setup(piece: av.AudioFrame | float) -> tuple[str, str, int] | None:
     return None if isinstance(piece, float) else (piece.format.name, piece.layout.name, piece.rate)
 
 
-def _resample_alike(frames: Iterable[av.AudioFrame]) -> Iterator[Floats]:
-    resampler = av.AudioResampler("flt", rate=SAMPLE_RATE)
+def _resample_alike(
+    frames: Iterable[av.AudioFrame], rate: int = SAMPLE_RATE, format: str = "flt", layout: str | None = None
+) -> Iterator[Floats]:
+    resampler = av.AudioResampler(format, layout, rate)
 
     def convert(frame: av.AudioFrame | None) -> Iterator[Floats]:
         for out in resampler.resample(frame):
-            yield np.asarray(out.to_ndarray(), np.float32).reshape(out.samples, -1)
+            yield cast(Floats, out.to_ndarray()).reshape(out.samples, -1)
 
     queue = av.AudioFifo()  # a call per codec frame would cost more than the decoding
     for frame in frames:
@@ -61,7 +65,7 @@ def array_blocks(array: NDArray[Any], rate: int) -> Iterator[Floats]:
         raise AudioError(f"an array of shape {array.shape} has more than {MOST_CHANNELS} channels")
     step = BLOCK_S * rate
     blocks = (_to_float(table[first : first + step]) for first in range(0, len(table), step))
-    yield from blocks if rate == SAMPLE_RATE else _resample_alike(_to_frame(block, rate) for block in blocks)
+    yield from blocks if rate == SAMPLE_RATE else _resample_alike(to_frame(block, rate) for block in blocks)
 
 
 def _to_float(block: NDArray[Any]) -> Floats:
@@ -71,7 +75,9 @@ def _to_float(block: NDArray[Any]) -> Floats:
     return np.ascontiguousarray(block / half_range - (block.dtype.kind == "u"), np.float32)
 
 
-def _to_frame(block: Floats, rate: int) -> av.AudioFrame:
-    frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", f"{block.shape[1]} channels")
+def to_frame(block: NDArray[Any], rate: int, layout: str | None = None) -> av.AudioFrame:
+    """A frame of (samples, channels) floats."""
+    format = "flt" if block.dtype == np.float32 else "dbl"
+    frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), format, layout or f"{block.shape[1]} channels")
     frame.rate = rate
     return frame

@@ -33,5 +33,6 @@ def main() -> None:
         log.error("%s", error)
         sys.exit(2)
     except ModuleNotFoundError as error:
-        log.error("this command needs %s: install earwitness with its [train] extra", error.name)
+        extra = "serve" if sys.argv[1] == "serve" else "train"
+        log.error("this command needs %s: install earwitness with its [%s] extra", error.name, extra)
         sys.exit(2)

@@ -1,12 +1,16 @@
 """The commands. Each imports its engines when it runs, so that the others start fast."""
 
+import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import earwitness
-from earwitness.cli import data, evaluate, options
+from earwitness.cli import data, evaluate, options, saved
+from earwitness.cli.groups import Detection, Output, Reading, grouped
+from earwitness.errors import AudioError
 
 app = typer.Typer(
     add_completion=False,
@@ -33,54 +37,112 @@ def _root(
 
 
 @app.command()
+@grouped
 def transcribe(
     inputs: options.Inputs,
-    asr_model: Annotated[str, typer.Option(metavar="NAME", help="A Whisper size, repository or folder.")] = "small",
+    output: Output,
+    detection: Detection,
+    reading: Reading,
+    asr_model: options.AsrModel = "small",
     language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en or zh. Default: detect it.")] = None,
     vad: Annotated[bool, typer.Option(help="Let Whisper hear only what is speech.")] = True,
-    json: options.Json = None,
-    model: options.Model = None,
-    profile: options.Profile = "balanced",
-    hide: options.Hide = None,
-    thr: options.Thresholds = None,
-    min_prob: options.MinProb = 0.0,
+    words: options.Words = None,
+    tags: options.Tags = None,
     times: options.Times = False,
-    track: options.Track = None,
-    device: options.Device = "auto",
-    threads: options.Threads = None,
 ) -> None:
     """Print the words with their sound events: I think [sigh] we should <horn> go </horn>."""
     from earwitness.cli.report import Report
 
-    report = Report(inputs, json)
-    detector = _load_detector(model, profile, hide, thr, min_prob, device, threads)
-    if not report.any_readable(track):  # the errors need no Whisper, and so no download
-        raise typer.Exit(report.run(detector.analyse, track))
-    transcriber = earwitness.Transcriber(detector, asr_model, language=language, vad=vad, times=times, threads=threads)
-    raise typer.Exit(report.run(transcriber.analyse, track))
+    retag = options.tagger(tags, times)
+    report = Report(inputs, output, reading, words)
+    detector = detection.load()
+    if given := report.words:
+        status = report.run(
+            detector.analyse,
+            lambda result: retag(given.add_to(replace(result, language=language), detector.hidden)),
+            detection.side_by_side(),
+        )
+    elif report.any_readable():
+        transcriber = earwitness.Transcriber(detector, asr_model, language=language, vad=vad, threads=detection.threads)
+        status = report.run(transcriber.analyse, retag)
+    else:  # the errors need no Whisper, and so no download
+        status = report.run(detector.analyse)
+    raise typer.Exit(status)
 
 
 @app.command()
+@grouped
 def detect(
     inputs: options.Inputs,
-    json: options.Json = None,
-    model: options.Model = None,
-    profile: options.Profile = "balanced",
-    hide: options.Hide = None,
-    thr: options.Thresholds = None,
-    min_prob: options.MinProb = 0.0,
+    output: Output,
+    detection: Detection,
+    reading: Reading,
     times: Annotated[bool, typer.Option("--times", help="No effect: events are always listed with times.")] = False,
-    track: options.Track = None,
-    device: options.Device = "auto",
-    threads: options.Threads = None,
 ) -> None:
     """List the sound events: start, end, class and probability. Needs no download."""
     from earwitness.cli.report import Report
-    from earwitness.runtime import thread_count
 
-    report = Report(inputs, json)
-    detector = _load_detector(model, profile, hide, thr, min_prob, device, threads)
-    raise typer.Exit(report.run(detector.analyse, track, side_by_side=min(thread_count(threads) + 1, 16)))
+    report = Report(inputs, output, reading)
+    raise typer.Exit(report.run(detection.load().analyse, side_by_side=detection.side_by_side()))
+
+
+app.command()(saved.convert)
+app.command()(saved.find)
+
+
+@app.command()
+@grouped
+def edit(
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A recording.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The edited audio, such as clean.wav.")],
+    detection: Detection,
+    attenuate: Annotated[list[str] | None, typer.Option(metavar="CLASS=DB,...", help="Turn these down.")] = None,
+    cut: Annotated[list[str] | None, typer.Option(metavar="CLASS,...", help="Cut these out.")] = None,
+    labels: Annotated[Path | None, typer.Option(metavar="FILE", help="Corrected labels, or saved results.")] = None,
+    fade: Annotated[float, typer.Option(metavar="S", help="The length of each fade.")] = 0.02,
+    protect_speech: Annotated[bool, typer.Option(help="Leave alone what is heard during speech.")] = True,
+    track: options.Track = None,
+) -> None:
+    """Turn sounds down or cut them out. Prints each change: start, end and what was done."""
+    from earwitness.cli.progress import ProgressBar
+
+    usage = "--attenuate takes CLASS=DB, such as breath=18"
+    amounts = dict(options.parse_pair(item, usage, options.decibels) for item in options.split_list(attenuate))
+    try:
+        with ProgressBar(1) as bar:
+            changes = earwitness.edit(
+                source,
+                out,
+                attenuate=amounts,
+                cut=options.split_list(cut),
+                labels=labels,
+                fade=fade,
+                protect_speech=protect_speech,
+                detector=detection.load(),
+                track=track,
+                progress=lambda done, stated: bar.reading(str(source), done / max(done, stated, 1)),
+            )
+    except AudioError as error:
+        raise AudioError(f"{source}: {error}") from error
+    for start, end, label, db in changes:
+        print(f"{start:.3f}\t{end:.3f}\t{label} {'cut' if math.isinf(db) else f'-{db:g} dB'}")
+
+
+@app.command()
+@grouped
+def serve(
+    detection: Detection,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Anyone who reaches it may use it.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535)] = 8000,
+    asr_model: options.AsrModel = "small",
+    max_upload: Annotated[float, typer.Option(metavar="MB", min=0.001, help="The largest upload.")] = 200,
+    max_minutes: Annotated[float, typer.Option(metavar="N", min=0.01, help="The longest recording.")] = 240,
+) -> None:
+    """Serve a drop-a-file review page, and an OpenAI-compatible /v1/audio/transcriptions."""
+    from earwitness.web.server import Limits, run
+
+    limits = Limits(round(max_upload * 1e6), max_minutes * 60)
+    run(detection.load(), asr_model, detection.threads, host, port, limits)
 
 
 @app.command()
@@ -102,18 +164,3 @@ def train(
     from earwitness.training.run import train_detector
 
     train_detector(manifests, out, config, device)
-
-
-def _load_detector(
-    model: str | None,
-    profile: str,
-    hide: list[str] | None,
-    thr: list[str] | None,
-    min_prob: float,
-    device: str,
-    threads: int | None,
-) -> "earwitness.Detector":
-    thresholds, hidden = options.parse_thresholds(thr), options.split_list(hide)
-    return earwitness.Detector.from_pretrained(
-        model, profile=profile, thresholds=thresholds, hide=hidden, min_prob=min_prob, device=device, threads=threads
-    )

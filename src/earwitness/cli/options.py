@@ -3,12 +3,16 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import Argument, Option
 
 from earwitness.errors import OptionError
+
+if TYPE_CHECKING:
+    from earwitness.records import Result
 
 T = TypeVar("T")
 
@@ -29,6 +33,13 @@ MinProb = Annotated[float, Option(metavar="P", help="Leave out events with a low
 Times = Annotated[bool, Option("--times", help="Write start and end inside each tag.")]
 Track = Annotated[int | None, Option(metavar="N", min=0, help="The audio track, from 0. Default: the file's default.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto or cpu.")]
+Channels = Annotated[str, Option(metavar="mix|split", help="split takes each channel for a speaker.")]
+Words = Annotated[
+    Path | None, Option(metavar="PATH", help="Your own timed transcript, or a folder of them, in place of Whisper.")
+]
+AsrModel = Annotated[str, Option(metavar="NAME", help="A Whisper size, repository or folder.")]
+Tags = Annotated[str | None, Option(metavar="NAME|FILE", help="Spell tags for dia, orpheus, cosyvoice or by a table.")]
+Results = Annotated[list[Path], Argument(metavar="RESULTS...", help="Saved by --json or --format json.")]
 Threads = Annotated[int | None, Option(metavar="N", help="Default: all cores.")]
 
 
@@ -45,5 +56,19 @@ def parse_pair(item: str, usage: str, convert: Callable[[str], T]) -> tuple[str,
     raise OptionError(f"{usage}; got {item!r}")
 
 
+def decibels(text: str) -> float:
+    return float(text.lower().removesuffix("db"))
+
+
 def parse_thresholds(values: list[str] | None) -> dict[str, float]:
     return dict(parse_pair(item, "--thr takes CLASS=P, such as sigh=0.7", float) for item in split_list(values))
+
+
+def tagger(tags: str | None, times: bool) -> Callable[["Result"], "Result"]:
+    """What writes a result's transcript as --tags and --times ask."""
+    from earwitness.formats.tag_table import load_spelling
+    from earwitness.merge.turns import retag
+
+    if tags and times:
+        raise OptionError("--times goes only with earwitness's own tags, not with --tags")
+    return partial(retag, spelling=load_spelling(tags)) if tags else partial(retag, times=times)

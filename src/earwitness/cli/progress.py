@@ -13,7 +13,7 @@ class ProgressBar:
         self._shares: dict[str | None, float] = {}
         self._lock = Lock()
         self._bar = None
-        if sys.stderr.isatty():
+        if files and sys.stderr.isatty():
             from rich import console, progress  # slow to import
 
             self._bar = progress.Progress(

@@ -4,11 +4,10 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
 from earwitness.merge.words import Token
-from earwitness.script import is_punctuation
+from earwitness.script import ends_clause, is_punctuation
 
 SHORTEST_WORD_S = 0.12
 LONGEST_WORD_S = 0.8  # a longer one has probably swallowed a pause
-_CLAUSE_ENDS = tuple(".,;:!?…。，、；：！？")
 
 
 class Timeline:
@@ -28,8 +27,8 @@ class Timeline:
         for index in range(max(0, slot - 1), min(slot + 1, len(self.tokens))):
             word = self.tokens[index]
             if min(start - word.start, word.end - end) >= SHORTEST_WORD_S:
-                pause_after = word.text.endswith(_CLAUSE_ENDS)
-                pause_before = index > 0 and self.tokens[index - 1].text.endswith(_CLAUSE_ENDS)
+                pause_after = ends_clause(word.text)
+                pause_before = index > 0 and ends_clause(self.tokens[index - 1].text)
                 if pause_after != pause_before:
                     return index + pause_after
         return slot

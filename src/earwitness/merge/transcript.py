@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from earwitness import taxonomy
 from earwitness.merge.placement import Timeline
+from earwitness.merge.spelling import OWN, Spelling
 from earwitness.merge.words import Token, read_words
 from earwitness.script import is_unspaced
 
@@ -14,45 +15,66 @@ SAME_SPAN_S = 1.5  # a background sound that returns this soon, with no word bet
 
 
 @dataclass(eq=False)
-class _Sound:
+class Sound:
     label: str
     start: float
     end: float
+    prob: float
     first: int  # slots
     stop: int
-
-    def name(self, times: bool) -> str:
-        return f"{self.label} {self.start:.2f}-{self.end:.2f}" if times else self.label
+    is_span: bool
 
 
-def rich_transcript(words: Iterable[Any], events: Iterable[Mapping[str, Any]], *, times: bool = False) -> str:
+class Tag(NamedTuple):
+    kind: Literal["point", "open", "close"]
+    sound: Sound
+
+    def spelled(self, spelling: Spelling = OWN, times: bool = False) -> str:
+        label, closes = self.sound.label, self.kind == "close"
+        when = f" {self.sound.start:.2f}-{self.sound.end:.2f}" if times and not closes else ""
+        return spelling.marks(label, when)[closes]
+
+
+def rich_transcript(
+    words: Iterable[Any], events: Iterable[Mapping[str, Any]], *, times: bool = False, spelling: Spelling = OWN
+) -> str:
     """The words in their own order and spacing, with `[tag]` for the speaker's sounds and `<tag> </tag>` round others.
 
     Words are (word, start, end), and a time may be None. Events need `label`, `start` and `end`.
     With `times`, tags read `[cough 0.68-2.00]`.
     """
+    return "".join(
+        space + (piece.spelled(spelling, times) if isinstance(piece, Tag) else piece.text)
+        for space, piece in pieces(words, events, spelling)
+    )
+
+
+def pieces(
+    words: Iterable[Any], events: Iterable[Mapping[str, Any]], spelling: Spelling = OWN
+) -> Iterator[tuple[str, Token | Tag]]:
+    """The words and tags in reading order, each with the space (if any) before it."""
     tokens = read_words(words)
-    slots = _tags(_place(Timeline(tokens), events), len(tokens), times)
-    text = []
-    for slot, tags in enumerate(slots):
+    for slot, tags in enumerate(_tags(_place(Timeline(tokens), events, spelling), len(tokens))):
         before, after = tokens[slot - 1] if slot else None, tokens[slot] if slot < len(tokens) else None
-        if tags:
-            space = _space_round_tags(before, after)
-            text += [space if before else "", space.join(tags), space if after else ""]
-        elif after and after.spaced:
-            text.append(" ")
-        text.append(after.text if after else "")
-    return "".join(text)
+        space = _space_round_tags(before, after) if tags else " " if after and after.spaced else ""
+        for index, tag in enumerate(tags):
+            yield space if before or index else "", tag
+        if after:
+            yield space, after
 
 
-def _place(timeline: Timeline, events: Iterable[Mapping[str, Any]]) -> list[_Sound]:
-    sounds: list[_Sound] = []
-    latest: dict[str, _Sound] = {}
-    for start, end, label in sorted((float(e["start"]), float(e["end"]), str(e["label"])) for e in events):
+def _place(timeline: Timeline, events: Iterable[Mapping[str, Any]], spelling: Spelling) -> list[Sound]:
+    sounds: list[Sound] = []
+    latest: dict[str, Sound] = {}
+    rows = ((float(e["start"]), float(e["end"]), str(e["label"]), e.get("prob") or 0.0) for e in events)
+    for start, end, label, prob in sorted(rows):
+        if not (marks := spelling.marks(label)):
+            continue
         end = max(start, end)
-        if taxonomy.is_speaker(label):
-            slot = timeline.span(start, end)[0] if label in taxonomy.MANNERS else timeline.slot(start, end)
-            sounds.append(_Sound(label, start, end, slot, slot))
+        if len(marks) == 1:
+            between = taxonomy.is_speaker(label) and label not in taxonomy.MANNERS
+            slot = timeline.slot(start, end) if between else timeline.span(start, end)[0]
+            sounds.append(Sound(label, start, end, prob, slot, slot, is_span=False))
             continue
         first, stop = timeline.span(start, end)
         last = latest.get(label)
@@ -60,58 +82,57 @@ def _place(timeline: Timeline, events: Iterable[Mapping[str, Any]]) -> list[_Sou
             start <= last.end or first < last.stop or (first == last.stop and start - last.end <= SAME_SPAN_S)
         ):
             last.end, last.first, last.stop = max(last.end, end), min(last.first, first), max(last.stop, stop)
+            last.prob = max(last.prob, prob)
         else:
-            latest[label] = _Sound(label, start, end, first, stop)
+            latest[label] = Sound(label, start, end, prob, first, stop, is_span=True)
             sounds.append(latest[label])
     return sounds
 
 
-def _tags(sounds: list[_Sound], words: int, times: bool) -> Iterator[list[str]]:
+def _tags(sounds: list[Sound], words: int) -> Iterator[list[Tag]]:
     """The tags of each slot. Where two spans cross, the inner one is closed and opened again."""
-    marks: dict[int, list[tuple[float, int, _Sound]]] = defaultdict(list)
+    marks: dict[int, list[tuple[float, int, Sound]]] = defaultdict(list)
     for sound in sounds:
-        speaker = taxonomy.is_speaker(sound.label)
-        marks[sound.first].append(((sound.start + sound.end) / 2 if speaker else sound.start, 0, sound))
-        if not speaker:
+        marks[sound.first].append((sound.start if sound.is_span else (sound.start + sound.end) / 2, 0, sound))
+        if sound.is_span:
             marks[sound.stop].append((sound.end, 1, sound))
-    markup = _Markup(times)
+    markup = _Markup()
     for slot in range(words + 1):
         for _, closes, sound in sorted(marks.get(slot, ()), key=lambda mark: mark[:2]):
             if closes:
                 markup.close(sound)
-            elif taxonomy.is_speaker(sound.label):
-                markup.point(sound)
-            else:
+            elif sound.is_span:
                 markup.open(sound)
+            else:
+                markup.point(sound)
         yield markup.take()
 
 
 class _Markup:
     """Writes a span's opening tag only when something goes inside it, so that the longest can be outermost."""
 
-    def __init__(self, times: bool) -> None:
-        self._times = times
-        self._tags: list[str] = []
-        self._open: list[_Sound] = []
-        self._waiting: list[_Sound] = []
-        self._written: set[_Sound] = set()
+    def __init__(self) -> None:
+        self._tags: list[Tag] = []
+        self._open: list[Sound] = []
+        self._waiting: list[Sound] = []
+        self._written: set[Sound] = set()
 
-    def open(self, sound: _Sound) -> None:
+    def open(self, sound: Sound) -> None:
         self._waiting.append(sound)
 
-    def point(self, sound: _Sound) -> None:
+    def point(self, sound: Sound) -> None:
         self._flush()
-        self._tags.append(f"[{sound.name(self._times)}]")
+        self._tags.append(Tag("point", sound))
 
-    def close(self, sound: _Sound) -> None:
+    def close(self, sound: Sound) -> None:
         if sound not in self._written:
             self._flush()
         while sound in self._open:
             self._waiting.append(self._open.pop())
-            self._tags.append(f"</{self._waiting[-1].label}>")
+            self._tags.append(Tag("close", self._waiting[-1]))
         self._waiting.remove(sound)
 
-    def take(self) -> list[str]:
+    def take(self) -> list[Tag]:
         """The tags that stand before the next word."""
         self._flush()
         tags, self._tags = self._tags, []
@@ -119,7 +140,7 @@ class _Markup:
 
     def _flush(self) -> None:
         for sound in sorted(self._waiting, key=lambda s: (s.stop, s.end), reverse=True):
-            self._tags.append(f"<{sound.name(self._times)}>")
+            self._tags.append(Tag("open", sound))
             self._open.append(sound)
             self._written.add(sound)
         self._waiting = []

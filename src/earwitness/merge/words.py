@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from earwitness.script import is_opening, is_punctuation, is_unspaced
+from earwitness.script import needs_space
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,11 @@ def read_words(words: Iterable[Any]) -> list[Token]:
     gap = False
     for text, start, end in rows:
         if word := text.strip():
-            spaced = bool(texts) and (gap or text[0].isspace() or (not marked and _needs_space(texts[-1][0], word)))
+            spaced = bool(texts) and (gap or text[0].isspace() or (not marked and needs_space(texts[-1][0], word)))
             texts.append((word, spaced))
             times += [start, end]
         gap = text[-1].isspace() if text else gap
-    filled = _fill(times)
+    filled = fill_times(times)
     return [
         Token(word, start, max(start, end), spaced)
         for (word, spaced), start, end in zip(texts, filled[::2], filled[1::2], strict=True)
@@ -52,13 +52,7 @@ def _fields(word: Any) -> tuple[str, float | None, float | None]:
     return "" if text is None else str(text), start, end
 
 
-def _needs_space(before: str, after: str) -> bool:
-    if is_unspaced(before[-1]) or is_unspaced(after[0]) or is_opening(before):
-        return False
-    return not (is_punctuation(after) and after[0] in ",.;:!?)]}…%”»،؟।")
-
-
-def _fill(times: list[float | None]) -> list[float]:
+def fill_times(times: list[float | None]) -> list[float]:
     """Spread missing times evenly between their known neighbours."""
     filled: list[float] = []
     for index, time in enumerate(times):

@@ -1,76 +1,63 @@
-"""DCASE-style tables of file, onset, offset and label."""
+"""Label files as training and scoring want them: by recording, from one file or a folder."""
 
-import csv
-import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from earwitness.errors import EarwitnessError
-from earwitness.inputs import is_media
-from earwitness.training.manifest import Timed, read_text, timed
+from earwitness.errors import FormatError
+from earwitness.formats.event_table import NotAnEventTableError
+from earwitness.formats.reader import read_annotations
+from earwitness.names import companions, named_after
+from earwitness.training.manifest import Timed
 
-_HEADINGS = {
-    "file": {"filename", "file", "audio", "segmentid"},
-    "start": {"onset", "start", "starttime", "starttimeseconds"},
-    "end": {"offset", "end", "endtime", "endtimeseconds"},
-    "label": {"eventlabel", "label", "class", "event"},
-}
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_TITLE_LINES = 10
+_TABLES = (".tsv", ".csv")
+_OF_ONE_RECORDING = (".textgrid", ".eaf", ".audacity.txt")  # such a file is all the labels of its recording
 
 
-class NotAnEventTableError(EarwitnessError):
-    """The file has neither a header nor a row of events."""
+@dataclass
+class LabelFiles:
+    found: list[tuple[Path, str, list[Timed]]] = field(default_factory=list)  # file, recording's name, events
+    marked: set[str] = field(default_factory=set)  # labels that have a tier, even an empty one
+    others: list[Path] = field(default_factory=list)  # files that hold no labels
+
+    def add(self, path: Path) -> None:
+        recordings = read_annotations(path)
+        for name, found in recordings.items():
+            if not (name or found.events or found.marked) and found.words is not None:
+                raise NotAnEventTableError(f"{path} holds words, but no tier that is named after a class or `labels`")
+            events = [(event["label"], event["start"], event["end"]) for event in found.events]
+            self.found.append((path, name.replace("\\", "/") or named_after(path), events))
+            self.marked.update(found.marked)
 
 
 def read_event_table(path: Path) -> dict[str, list[Timed]]:
-    """Events by file. Without a file column they belong to the table's own name; a name alone has no events."""
-    lines = read_text(path).split("\n")
-    if not any(line.strip() for line in lines):
-        return {path.stem: []}
-    delimiter, columns, first, has_header = _layout(lines, path)
-    width = len(next(_rows([lines[first]], delimiter)))
-    first += has_header
-    events: dict[str, list[Timed]] = {} if "file" in columns else {path.stem: []}
-    for number, cells in enumerate(_rows(lines[first:], delimiter), first + 1):
-        if not any(cells):
-            continue
-        cell = {name: cells[index] if index < len(cells) else "" for name, index in columns.items()}
-        try:
-            if delimiter == " " and columns["label"] == max(columns.values()):
-                cell["label"] = " ".join(cells[columns["label"] :]).strip()
-            elif any(cells[width:]):
-                raise ValueError(f"more cells than the {width} of the table's first row: {cells}")
-            if cell.get("file") == "":
-                raise ValueError("no file name")
-            found = events.setdefault(cell.get("file", path.stem), [])
-            if cell["start"] or cell["end"] or cell["label"]:
-                if not (cell["label"] and _NUMBER.fullmatch(cell["start"]) and _NUMBER.fullmatch(cell["end"])):
-                    raise ValueError(f"expected an onset and an offset in seconds and a label, got {cells}")
-                found.append(timed(cell["label"], cell["start"].replace(",", "."), cell["end"].replace(",", ".")))
-            elif not is_media(cell.get("file", "")):
-                raise ValueError(f"neither an event nor the name of an audio file: {cells}")
-        except ValueError as error:
-            raise EarwitnessError(f"{path}, line {number}: {error}") from error
-    return events
+    """One file's events by recording. A file that names none is about the recording that it is named after."""
+    files = LabelFiles()
+    files.add(path)
+    return {name: events for _, name, events in files.found}
 
 
-def _layout(lines: list[str], path: Path) -> tuple[str, dict[str, int], int, bool]:
-    """The delimiter, the columns, the table's first line, and whether that is a header."""
-    for index, line in enumerate(lines[:_TITLE_LINES]):
-        for delimiter in "\t;,| ":
-            cells = next(_rows([line], delimiter))
-            keys = [re.sub(r"\(.*\)|[^a-z]", "", cell.lower()) for cell in cells]
-            columns = {name: keys.index(key) for name, known in _HEADINGS.items() for key in keys if key in known}
-            if columns.keys() >= {"start", "end", "label"}:
-                return delimiter, columns, index, True
-            for names in (("file", "start", "end", "label"), ("start", "end", "label")):
-                at = names.index("start")
-                if len(cells) >= len(names) and all(map(_NUMBER.fullmatch, cells[at : at + 2])):
-                    return delimiter, {name: i for i, name in enumerate(names)}, index, False
-    raise NotAnEventTableError(f"{path}: found no columns of onset, offset and label in its first {_TITLE_LINES} lines")
+def read_label_folder(folder: Path, is_recording: Callable[[str], bool]) -> LabelFiles:
+    """Text files are often notes, so one counts only if it is named after a recording."""
+    files = LabelFiles()
+    for name, path in companions(folder, (*_TABLES, ".textgrid", ".eaf", ".txt", ".ann")):
+        if path.name.lower().endswith(_TABLES + _OF_ONE_RECORDING) or is_recording(name):
+            try:
+                files.add(path)
+            except NotAnEventTableError:
+                files.others.append(path)
+    return files
 
 
-def _rows(lines: list[str], delimiter: str) -> Iterator[list[str]]:
-    for line in lines:
-        yield [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+def united(sources: list[tuple[Path, list[Timed]]]) -> list[Timed]:
+    """One recording's events. Tables add up, and copies count once, but only one copy can be the corrected one."""
+    kept: dict[tuple[Timed, ...], tuple[Path, list[Timed]]] = {}
+    for path, events in sources:
+        if events or path.name.lower().endswith(_OF_ONE_RECORDING):
+            key = tuple(sorted((label, round(start, 2), round(end, 2)) for label, start, end in events))
+            if key not in kept or path.name.lower().endswith(_OF_ONE_RECORDING):
+                kept[key] = path, events
+    paths = [path for path, _ in kept.values()]
+    if len(paths) > 1 and any(path.name.lower().endswith(_OF_ONE_RECORDING) for path in paths):
+        raise FormatError(f"{paths[0]} and {paths[1]} label one recording differently: keep only the corrected one")
+    return [event for _, events in kept.values() for event in events]

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +13,13 @@ from earwitness.audio import Recording
 from earwitness.detect.detector import Detector
 from earwitness.detect.events import Tracker
 from earwitness.errors import AudioError, EarwitnessError
+from earwitness.formats.results import read_results
 from earwitness.inputs import is_media
-from earwitness.records import Event
-from earwitness.training.event_table import read_event_table
+from earwitness.names import NameIndex
+from earwitness.records import Result
+from earwitness.training.event_table import LabelFiles, read_label_folder, united
 from earwitness.training.labels import Labels
-from earwitness.training.manifest import Timed, read_lines, read_manifest, timed
+from earwitness.training.manifest import Timed, read_manifest
 from earwitness.training.metrics.report import Case
 
 IN_ANY_SPEECH = {"breath", "lip_smack"}  # plain speech holds these unmarked
@@ -34,7 +35,7 @@ class Reference:
 
 
 def read_references(path: Path, split: str) -> list[Reference]:
-    """A manifest's reliable timed clips and plain speech, or a table's recordings."""
+    """A manifest's reliable timed clips and plain speech, or the recordings of a label file or a folder of them."""
     if path.suffix.lower() in (".jsonl", ".json"):
         absent = frozenset(taxonomy.CLASSES) - IN_ANY_SPEECH
         references = [
@@ -45,33 +46,47 @@ def read_references(path: Path, split: str) -> list[Reference]:
             if r.split == split and r.reliable and r.kind in ("strong", "speech")
         ]
     else:
-        labels = Labels(keep=True)
-        table = {
-            name: [(str(labels(n)), a, b) for n, a, b in events] for name, events in read_event_table(path).items()
-        }
-        named = frozenset(label for events in table.values() for label, _, _ in events) - {taxonomy.SPEECH}
-        references = [Reference(path.parent / name, events, named) for name, events in table.items()]
-        if labels.unmapped:
-            log.warning("scored under their own names, which are no built-in class: %s", ", ".join(labels.unmapped))
+        references = _from_label_files(path)
     if not references:
         raise EarwitnessError(f"{path} has no reliable clip of kind 'strong' or 'speech' in split {split!r}")
     return references
 
 
+def _from_label_files(path: Path) -> list[Reference]:
+    files, labels = LabelFiles(), Labels(keep=True)
+    if path.is_dir():
+        files = read_label_folder(path, lambda name: not name.endswith(".limits"))
+    else:
+        files.add(path)
+    beside = {
+        folder: _recordings_in(folder) for folder in {(file.parent / name).parent for file, name, _ in files.found}
+    }
+    sources = defaultdict(list)
+    for file, name, events in files.found:
+        audio = file.parent / name
+        sources[audio if is_media(audio) else beside[audio.parent].get(audio.name, audio)].append((file, events))
+    table = {audio: [(str(labels(n)), a, b) for n, a, b in united(found)] for audio, found in sources.items()}
+    if not table:
+        raise EarwitnessError(f"{path} holds no labels")
+    named = {label for events in table.values() for label, _, _ in events} | {str(labels(n)) for n in files.marked}
+    if labels.unmapped:
+        log.warning("scored under their own names, which are no built-in class: %s", ", ".join(labels.unmapped))
+    return [Reference(audio, events, frozenset(named - {taxonomy.SPEECH})) for audio, events in table.items()]
+
+
+def _recordings_in(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*")) if is_media(path)}
+
+
 def with_results(references: list[Reference], path: Path) -> Iterator[Case]:
     """A result belongs to the reference whose path ends most like its own. A missing one is an error."""
-    by_stem = defaultdict(list)
-    for result in read_lines(path, _result):
-        by_stem[_parts(result[0])[0]].append(result)
+    results = {outcome.file or "": outcome for outcome in read_results(path, words=False)}
+    names = NameIndex(results)
     for reference in references:
-        parts = _parts(reference.audio)
-        ranked = sorted(((_shared(parts, _parts(r[0])), r) for r in by_stem[parts[0]]), key=lambda pair: -pair[0])
-        if not ranked or ranked[0][1][2] is None:
+        result = results.get(names.only(str(reference.audio)) or "")
+        if not isinstance(result, Result):
             raise EarwitnessError(f"{path} has no events for {reference.audio.name}: run `earwitness detect` on it")
-        if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
-            raise EarwitnessError(f"{reference.audio.name} could be {ranked[0][1][0]} or {ranked[1][1][0]} in {path}")
-        _, duration, events = ranked[0][1]
-        yield Case(duration, reference.events, events or [], reference.complete_for)
+        yield Case(result.duration, reference.events, result.events, reference.complete_for)
 
 
 def with_detector(references: list[Reference], detector: Detector) -> Iterator[Case]:
@@ -85,19 +100,3 @@ def with_detector(references: list[Reference], detector: Detector) -> Iterator[C
         result = detector.conclude(recording, tracker)
         scores = dict(zip(detector.classes, np.concatenate(probs).T, strict=False)) if probs else {}
         yield Case(result.duration, reference.events, result.events, reference.complete_for, scores)
-
-
-def _result(record: dict[str, Any]) -> tuple[Path, float, list[Event] | None]:
-    if "error" in record:
-        return Path(record["file"]), 0.0, None
-    spans = [(timed(e["label"], e["start"], e["end"]), float(e.get("prob", 1))) for e in record["events"]]
-    events = [Event(label=label, start=start, end=end, prob=prob) for (label, start, end), prob in spans]
-    return Path(record["file"]), float(record["duration"]), events
-
-
-def _parts(path: Path) -> list[str]:
-    return [path.stem if is_media(path) else path.name, *reversed(path.parent.parts)]
-
-
-def _shared(one: list[str], other: list[str]) -> int:
-    return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

@@ -1,0 +1,1 @@
+"""Other tools' files, read into our records and written from them."""

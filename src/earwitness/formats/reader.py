@@ -1,0 +1,61 @@
+"""Any file of words or labels, recognised by what is in it."""
+
+import json
+import re
+from pathlib import Path
+
+from earwitness.errors import FormatError
+from earwitness.formats import ctm, cues
+from earwitness.formats.event_table import NotAnEventTableError, read_event_table
+from earwitness.formats.recognisers import read_recognised
+from earwitness.formats.results import is_record, read_results
+from earwitness.formats.textgrid import read_textgrid
+from earwitness.records import Annotations, Result
+from earwitness.textfile import place, read_text
+
+_JSON = re.compile(r"\s*(\{|\[\s*[{\]])")
+
+
+def read_annotations(path: Path) -> dict[str, Annotations]:
+    """By the names of the recordings, or under "" if the file names none."""
+    text = read_text(path, "surrogateescape")  # whisper.cpp splits characters between tokens
+    with place(path):
+        if _JSON.match(text):
+            return _json(text, path)
+        if text.startswith("ooBinaryFile"):
+            raise ValueError("a binary Praat file: save it as a text file")
+        if "<ANNOTATION_DOCUMENT" in text[:4000]:
+            from earwitness.formats.eaf import read_eaf
+
+            return {"": read_eaf(path)}
+        text = read_text(path)
+        if '"ooTextFile' in text[:200]:
+            return {"": read_textgrid(text)}
+        if cues.looks_like_subtitles(text):
+            return {"": cues.read_subtitles(text)}
+        if path.suffix.lower() == ".ctm" or ctm.BEGINNING.match(text):
+            return ctm.read_ctm(text)
+        return {name: Annotations(events=events) for name, events in read_event_table(text, path).items()}
+
+
+def _json(text: str, path: Path) -> dict[str, Annotations]:
+    first, end = json.JSONDecoder().raw_decode(text, len(text) - len(text.lstrip()))
+    if is_record(first[0] if first and isinstance(first, list) else first):
+        saved = (outcome for outcome in read_results(path) if isinstance(outcome, Result))
+        return {r.file or "": Annotations(r.words, r.events, r.language, r.subtitles) for r in saved}
+    if text[end:].strip():
+        raise json.JSONDecodeError("more text after the first object", text, end)
+    return {"": read_recognised(first)}
+
+
+def read_words(path: Path) -> dict[str, Annotations]:
+    """The same, for a file that must be a transcript."""
+    try:
+        found = read_annotations(path)
+    except NotAnEventTableError as error:
+        raise FormatError(
+            f"{path}: not a timed transcript: expected JSON, CTM, TextGrid, ELAN, SRT or WebVTT"
+        ) from error
+    if any(annotations.words is None for annotations in found.values()):
+        raise FormatError(f"{path}: it holds no words")
+    return found

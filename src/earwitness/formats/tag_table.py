@@ -1,0 +1,56 @@
+"""Tag spellings by name, or from a user's table."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from earwitness.errors import OptionError
+from earwitness.formats.spreadsheet import split_rows
+from earwitness.labels import data_table
+from earwitness.merge.spelling import OWN, Spelling
+from earwitness.textfile import place, read_text, read_toml
+from earwitness.vocabulary import any_class, known_class
+
+log = logging.getLogger(__name__)
+
+
+def load_spelling(name: str | Path) -> Spelling:
+    """`dia`, `orpheus`, `cosyvoice`, or a TOML, JSON or two-column file of classes and their tags."""
+    presets, path = data_table("tags.toml"), Path(name)
+    if not path.is_file() and str(name).lower() not in presets:
+        raise OptionError(f"unknown tags {str(name)!r}: give {', '.join(presets)} or a file")
+    with place(path):
+        given = presets.get(str(name).lower()) or _read(path)
+        if wrong := [label for label, tag in given.items() if not isinstance(tag, str)]:
+            raise ValueError(f"the tag of {wrong[0]} must be a text")
+    table = {any_class(label): tag for label, tag in given.items()}
+    turn = table.pop("speaker", OWN.turn)
+    if unknown := [label for label in table if not known_class(label)]:
+        log.warning("%s: not among the built-in classes: %s", path, ", ".join(unknown))
+    return Spelling(table, turn)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() == ".toml":
+        return read_toml(path)
+    text = read_text(path)
+    if text.lstrip().startswith("{"):
+        return dict(json.loads(text))
+    lines = text.split("\n")
+    for delimiter in "\t;,|":
+        rows = list(enumerate(split_rows(lines, delimiter), 1))
+        if any(len(cells) > 1 and known_class(cells[0]) for _, cells in rows):
+            break
+    else:
+        raise ValueError("found no row of a class and its tag")
+    table: dict[str, str] = {}
+    for number, cells in rows:
+        is_heading = not table and (len(cells) < 2 or not cells[1] or cells[0].lower() in ("class", "label", "sound"))
+        if any(cells) and (known_class(cells[0]) or not is_heading):
+            with place(f"line {number}"):
+                if len(cells) < 2 or not cells[0]:
+                    raise ValueError(f"expected a class and its tag, got {cells}")
+                if table.setdefault(cells[0], cells[1]) != cells[1]:
+                    raise ValueError(f"a second tag for {cells[0]}")
+    return table

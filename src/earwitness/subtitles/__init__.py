@@ -1,0 +1,1 @@
+"""Subtitles for the deaf and hard of hearing."""

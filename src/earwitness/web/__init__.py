@@ -1,0 +1,1 @@
+"""The review page, and the server that makes it from an upload."""
