@@ -103,7 +103,7 @@ def test_the_command_spares_the_words_of_saved_results(cli, tmp_path):
         ("in.wav", {"cut": ["cough"]}, "would replace an input"),
         ("out.flac", {"cut": ["cough"]}, "cannot hold"),
         ("out.mp4", {"cut": ["cough"]}, "only audio"),
-        ("out.opus", {"cut": ["cough"]}, "cannot write 1 channel"),
+        ("out.opus", {"cut": ["cough"]}, "44100 Hz"),
         ("out.wav", {"cut": ["coff"]}, "unknown class"),
         ("out.wav", {"cut": ["cough"], "attenuate": {"cough": 3}}, "both"),
         ("out.wav", {}, "nothing to do"),

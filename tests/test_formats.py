@@ -231,3 +231,9 @@ def test_malformed_results_write_nothing(cli, tmp_path):
     run = cli("convert", "r.jsonl", "--out-dir", "out")
     assert (run.returncode, (tmp_path / "out").exists()) == (2, False)
     assert run.stderr == "error: r.jsonl, line 2, events[0]: it ends at 1, before its start at 2\n"
+
+
+def test_a_bad_first_label_is_not_taken_for_a_title(tmp_path):
+    (tmp_path / "x.txt").write_text("My labels\nn/a\t2\tcough\n3\t4\tcough\n")
+    with pytest.raises(FormatError, match=r"x\.txt, line 2: expected an onset"):
+        read_annotations(tmp_path / "x.txt")

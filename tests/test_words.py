@@ -1,12 +1,13 @@
 """Other recognisers' transcripts."""
 
 import json
+import re
 
 import pytest
 from media import write
-from samples import event, result
+from samples import event, result, spoken
 
-from earwitness import transcribe
+from earwitness import save, transcribe
 from earwitness.errors import FormatError, OptionError
 from earwitness.formats.reader import read_words
 from earwitness.given_words import GivenWords
@@ -37,6 +38,9 @@ TEXTGRID = (
 SHAPES = {
     "openai-whisper": {"text": "", "segments": [{"text": "", "start": 0, "end": 3, "words": keyed("word", " ")}]},
     "faster-whisper": [{"text": "", "start": 0, "end": 3, "words": keyed("word", " ", probability=0.9)}],
+    "faster-whisper, by lines": "".join(
+        json.dumps({"start": a, "end": b, "words": [[a, b, f" {word}", 0.9]]}) + "\n" for word, a, b in ROWS
+    ),
     "whisper-timestamped": {"segments": [{"text": "", "words": keyed("text", confidence=0.9)}]},
     "OpenAI's API": {"words": keyed("word"), "segments": [{"text": "Hello, big world.", "start": 0, "end": 3}]},
     "WhisperX": {"segments": [{"text": "", "words": keyed("word")}], "word_segments": keyed("word")},
@@ -153,6 +157,7 @@ def test_a_sound_in_the_transcript_is_an_event_and_is_tagged_once(tmp_path):
         ({"words": [{"word": "a"}]}, "the words have no times"),
         ("r 1 0 1 one\nr 1 x 1 two", "line 2: 'x' is not a time"),
         ("1\n00:00:01,000 --> 00:00:02,000\na\n\n2\n00:00:03,000 --> 00:00:0x,000\nb", "line 6: expected times"),
+        ("1\n00:00:01,000 --> 00:00:02,000\na\n\n2\nno times\n", "line 6: expected times"),
         ("1\n00:00:03,000 --> 00:00:02,000\na", "line 2: the cue ends before it starts"),
         ("WEBVTT\n\n00:01.000 --> 00:02.000\na\n\nstray\nlines\n", "line 6: text without a cue's times"),
         ("1\n00:00:01,000 --> 00:00:02,000\ncaf\udce9", "line 3: not UTF-8"),
@@ -216,5 +221,11 @@ def test_split_channels_are_speakers(talk_samples, whisper_tiny):
     call = [[*first, *0 * second], [*0 * first, *second]]
     found = transcribe(call, asr_model=whisper_tiny, language="en", channels="split", tags="orpheus")
     one, two = found.transcript.split("\n")
-    assert one.startswith("channel 0: I think")
-    assert two.startswith("channel 1: Thank you")
+    assert re.match("channel 0: .*I think", one)
+    assert re.match("channel 1: .*Thank you", two)
+
+
+def test_an_earlier_runs_events_do_not_come_with_its_words(tmp_path):
+    for name in ("old.json", "old.TextGrid"):
+        save(result(spoken("hello"), [event("cough", 3, 4)]), tmp_path / name)
+        assert retag(GivenWords(tmp_path / name, ["talk.mp3"]).add_to(result())).transcript == "hello"

@@ -13,6 +13,7 @@ from earwitness.errors import AudioError, FormatError
 from earwitness.records import Failure, Result
 
 Job = Callable[[Recording, Progress], Result]
+Finish = Callable[[Result], Result]
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ def run(
     *,
     track: int | None = None,
     split: bool = False,
-    finish: Callable[[Result], Result] = lambda result: result,
+    finish: Finish | None = None,
     side_by_side: int = 1,
     progress: Callable[[str, float], None] | None = None,
 ) -> Iterator[Result | Failure]:
@@ -45,8 +46,10 @@ def run(
 
         try:
             if split:
-                return finish(analyse_channels(lambda recording: job(recording, report), item, track=track))
-            return finish(job(Recording(item, track=track), report))
+                result = analyse_channels(lambda recording: job(recording, report), item, track=track)
+            else:
+                result = job(Recording(item, track=track), report)
+            return finish(result) if finish else result
         except (AudioError, FormatError) as error:
             return Failure(item, str(error))
         except Exception as error:  # not even a fault of ours may cost the user the rest of a long batch

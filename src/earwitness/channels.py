@@ -6,7 +6,6 @@ from pathlib import Path
 
 from earwitness.audio import Recording, Source
 from earwitness.errors import AudioError, OptionError
-from earwitness.merge.turns import interleave
 from earwitness.records import SAMPLE_RATE, Event, Result, channel_name
 
 
@@ -19,7 +18,9 @@ def is_split(channels: str) -> bool:
 def analyse_channels(
     job: Callable[[Recording], Result], source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None
 ) -> Result:
-    """Run `job` on each channel and unite the results, without a transcript. Copies of one channel count once."""
+    """Run `job` on each channel and unite the results. Copies of one channel count once."""
+    from earwitness.merge.turns import interleave, retag  # late: `detect` starts without them
+
     if isinstance(source, str | Path) and Path(source).is_fifo():
         raise AudioError("splitting reads the audio once for each channel, so it needs a file, not a pipe")
     first = Recording(source, sample_rate=sample_rate, track=track, channel=0)
@@ -38,11 +39,11 @@ def analyse_channels(
         for channel, result in results.items()
         if result.words is not None
     ]
-    return replace(
+    united = replace(
         results[0],
         events=sorted(events, key=lambda event: (event["start"], event["end"])),
         words=interleave(voices) if voices else None,
         language=max(results.values(), key=lambda result: len(result.words or [])).language,
-        transcript="",
         warnings=list(dict.fromkeys(warning for result in results.values() for warning in result.warnings)),
     )
+    return retag(united)

@@ -25,7 +25,7 @@ from earwitness.vocabulary import any_class, chosen_class
 
 Span = tuple[float, float]
 
-SPEECH = 0.5  # the detector's probability from which a frame is protected
+SPEECH = 0.25  # the detector's probability from which a frame is protected: low, since a cough masks speech
 SPEECH_MARGIN_S = 0.04
 SHORTEST_EDIT_S = 0.05
 
@@ -62,23 +62,26 @@ def edit(
         raise OptionError(f"a fade lasts from 0 to 1 s, got {fade}")
     if source.is_fifo():
         raise AudioError("editing reads the audio twice, so it needs a file, not a pipe")
-    original = Original(source, track)
+    listens = protect_speech or not labels
+    original = Original(source, track, quiet=listens)  # the detector's pass gives the same warnings
     original.encoding(out)
     detector = detector or Detector.from_pretrained()
     given = _read_labels(Path(labels), source) if labels else Annotations()
     events: list[Event] = [{**event, "label": any_class(event["label"])} for event in given.events]
+    events = [event for event in events if event["prob"] >= detector.min_prob]
     amounts = _amounts(attenuate or {}, cut, [*detector.classes, *(event["label"] for event in events)])
     if not labels and (off := [label for label in amounts if label not in detector.thresholds]):
         raise OptionError(f"the detector does not report {off[0]}: switch it on with --thr, or give --labels")
     speech: list[Span] = []
-    if protect_speech or not labels:
+    if listens:
         found, speech = _listen(detector, Recording(source, track=track), progress)
         events = events if labels else found
     # A long word has probably swallowed a pause, and an estimated one has no times of its own.
     speech += [(w.start, w.end) for w in given.words or [] if w.end - w.start <= LONGEST_WORD_S and not w.estimated]
     changes = plan(events, amounts, speech if protect_speech else [])
     original.save(out, apply(original, changes, fade))
-    changes = [change for change in changes if change.start * original.rate < original.position]
+    duration = original.position / original.rate
+    changes = [change._replace(end=min(change.end, duration)) for change in changes if change.start < duration]
     for label in amounts:
         marked = sum(b - a for a, b in join((e["start"], e["end"]) for e in events if e["label"] == label))
         done = sum(change.end - change.start for change in changes if change.label == label)
@@ -113,7 +116,7 @@ def _listen(detector: Detector, recording: Recording, progress: Progress | None)
     tracker = Tracker(detector.classes)
     flags = [stretch.probs[:, -1] >= SPEECH for stretch in detector.listen(recording, tracker, progress)]
     spoken = runs(np.concatenate([np.zeros(0, bool), *flags]))
-    speech = [(a * FRAME_S - SPEECH_MARGIN_S, b * FRAME_S + SPEECH_MARGIN_S) for a, b in spoken]
+    speech = [(round(a * FRAME_S - SPEECH_MARGIN_S, 3), round(b * FRAME_S + SPEECH_MARGIN_S, 3)) for a, b in spoken]
     return detector.conclude(recording, tracker).events, speech
 
 

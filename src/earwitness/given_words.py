@@ -6,7 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from earwitness.errors import FormatError, OptionError
 from earwitness.formats.reader import read_words
@@ -15,6 +17,11 @@ from earwitness.intervals import join, touches
 from earwitness.names import NameIndex, companions
 from earwitness.records import Annotations, Event, Result
 from earwitness.vocabulary import any_class
+
+if TYPE_CHECKING:
+    from earwitness.audio import Recording
+    from earwitness.batch import Job
+    from earwitness.detect.detector import Progress
 
 ENDINGS = (".json", ".jsonl", ".ctm", ".textgrid", ".eaf", ".vtt", ".srt")  # the finest times first
 LATE_S = 1.0
@@ -45,9 +52,19 @@ class GivenWords:
             elif "" in self._read and recordings:
                 raise OptionError(f"{path} has the words of one recording: for several, give --words a folder")
         self.files = [file for files in self._in_folder.values() for file in files] or [self._path]
+        self.of = lru_cache(32)(self._of)
         self._names = NameIndex([*self._read, *self._in_folder])
 
-    def of(self, recording: str) -> Annotations:
+    def checked_first(self, job: "Job") -> "Job":
+        """The job, except that a missing or malformed transcript fails before the audio is read."""
+
+        def checked(recording: "Recording", progress: "Progress") -> Result:
+            self.of(recording.file or "")
+            return job(recording, progress)
+
+        return checked
+
+    def _of(self, recording: str) -> Annotations:
         name = recording if recording in self._read else self._names.only(recording)
         rivals = self._recordings.closest(name) if name and recording != name else [recording]
         if name is None or recording not in rivals:
@@ -66,7 +83,7 @@ class GivenWords:
         return found[key]
 
     def add_to(self, result: Result, hidden: Collection[str] = ()) -> Result:
-        """The result with its words, and with the sounds that their file marks. Its transcript is not yet written."""
+        """The result with its words, and with the sounds that their text names. Its transcript is not yet written."""
         given = self.of(result.file or "")
         words, end, warnings = given.words or [], result.duration, list(result.warnings)
         if late := [word for word in words if word.start > end + LATE_S]:
@@ -75,7 +92,7 @@ class GivenWords:
                 raise FormatError(f"{fault}: is this its transcript, and are the times in seconds?")
             warnings.append(fault)
             log.warning("%s: %s", result.file, fault)
-        marked = [e for e in _new_sounds(given.events, result) if e["label"] not in hidden]
+        marked = [e for e in _new_sounds(given.among_words, result) if e["label"] not in hidden]
         return replace(
             result,
             words=[w if w.end <= end else w.but(start=min(w.start, end), end=end) for w in words],

@@ -117,6 +117,7 @@ class Annotations:
     language: str | None = None
     subtitles: str | None = None
     marked: list[str] = field(default_factory=list)  # labels with a tier of their own, even an empty one
+    among_words: list[Event] = field(default_factory=list)  # those events that the text itself names
 
 
 def json_line(outcome: Result | Failure) -> str:

@@ -2,13 +2,15 @@
 
 import json
 import math
+import re
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from earwitness.errors import FormatError
+
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufffe\uffff]")  # XML has no way to hold these
+_UNDECODED = re.compile("[\ud800-\udfff]")
 
 
 def read_text(path: Path, errors: str = "strict") -> str:
@@ -27,23 +29,55 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path))
 
 
-@contextmanager
-def place(name: object) -> Iterator[None]:
-    """Says where a failure to parse lies. Places nest: `a.json, segments[2], words[0]: no 'word' field`."""
-    try:
-        yield
-    except _PlacedError as error:
-        raise _PlacedError(f"{name}, {error}") from error
-    except json.JSONDecodeError as error:
-        raise _PlacedError(f"{name}, line {error.lineno}, column {error.colno}: not JSON: {error.msg}") from error
-    except KeyError as error:
-        raise _PlacedError(f"{name}: no {error} field") from error
-    except (ValueError, TypeError, AttributeError, IndexError, RecursionError) as error:
-        raise _PlacedError(f"{name}: {error}") from error
+class place:
+    """Says where a failure to parse lies. Places nest: `a.json, segments[2], words[0]: no 'word' field`.
+
+    It is entered for every word, which a generator-based context manager would be too slow for.
+    """
+
+    def __init__(self, name: object) -> None:
+        self._name = name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        match error:
+            case None:
+                return
+            case _PlacedError() if str(error).startswith((f"{self._name},", f"{self._name}:")):
+                return
+            case _PlacedError():
+                rest = f", {error}"
+            case json.JSONDecodeError():
+                rest = f", line {error.lineno}, column {error.colno}: not JSON: {error.msg}"
+            case UnicodeDecodeError():
+                rest = ": not UTF-8 text: save it as UTF-8"
+            case KeyError():
+                rest = f": no {error} field"
+            case ValueError() | TypeError() | AttributeError() | IndexError() | RecursionError():
+                rest = f": {error}"
+            case _:
+                return
+        raise _PlacedError(f"{self._name}{rest}") from error
 
 
 class _PlacedError(FormatError):
     pass
+
+
+def printable(value: Any) -> str:
+    """A text or a number as text, without control characters."""
+    if isinstance(value, list | dict):
+        raise ValueError(f"expected text, got {value!r:.40}")
+    text = "" if value is None else str(value)
+    if not text.isprintable() and _UNDECODED.search(text := _CONTROL.sub("", text)):
+        raise ValueError("not UTF-8 text: save it as UTF-8")
+    return text
+
+
+def one_line(value: Any) -> str:
+    return " ".join(printable(value).split())
 
 
 def seconds(value: Any, per_second: int = 1) -> float:

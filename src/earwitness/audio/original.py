@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 class Original:
     """Reads forwards, once. Sample 0 is time 0 of the container's clock, as for the detector."""
 
-    def __init__(self, path: Path, track: int | None = None) -> None:
-        opened = Track(path, track, lambda message: log.debug("%s: %s", path, message))
+    def __init__(self, path: Path, track: int | None = None, *, quiet: bool = False) -> None:
+        opened = Track(path, track, lambda message: None if quiet else log.warning("%s: %s", path, message))
         context = opened.stream.codec_context
         self.rate, self.position = context.sample_rate, 0
         self._ending, self._tags = path.suffix[1:].lower(), dict(opened.tags)
@@ -81,6 +81,8 @@ class Original:
             return {"codec": codec, "format": ("s16" if self._depth == "s16" else "s32") + "p" * (codec == "alac")}
         if ending not in _LOSSY:
             raise OptionError(f"cannot write {path}: only audio is written, as {', '.join(ENDINGS)}")
+        if self.rate not in (av.Codec(_LOSSY[ending], "w").audio_rates or [self.rate]):
+            raise OptionError(f"{path} cannot be encoded at this recording's {self.rate} Hz: write a .flac or .wav")
         own_rate = self._bit_rate if self._codec == _LOSSY[ending] else 0
         return {"codec": _LOSSY[ending], "bit_rate": own_rate or min(96_000, 4 * self.rate) * self._channels}
 

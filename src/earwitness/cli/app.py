@@ -58,7 +58,7 @@ def transcribe(
     detector = detection.load()
     if given := report.words:
         status = report.run(
-            detector.analyse,
+            given.checked_first(detector.analyse),
             lambda result: retag(given.add_to(replace(result, language=language), detector.hidden)),
             detection.side_by_side(),
         )

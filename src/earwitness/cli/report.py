@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from earwitness import batch
@@ -12,7 +12,6 @@ from earwitness.cli.groups import Output, Reading
 from earwitness.cli.progress import ProgressBar
 from earwitness.cli.sink import Sink
 from earwitness.inputs import find_inputs
-from earwitness.merge.turns import retag
 from earwitness.records import Failure, Result
 
 log = logging.getLogger(__name__)
@@ -35,7 +34,7 @@ class Report:
     def any_readable(self) -> bool:
         return any(is_readable(file, self._track) for file in self._files)
 
-    def run(self, job: batch.Job, finish: Callable[[Result], Result] = retag, side_by_side: int = 1) -> int:
+    def run(self, job: batch.Job, finish: batch.Finish | None = None, side_by_side: int = 1) -> int:
         """`finish` gets each recording's result once its channels are united. Gives the exit status."""
         failures = 0
 

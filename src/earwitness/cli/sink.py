@@ -28,7 +28,9 @@ class Sink:
 
     def __init__(self, output: Output, files: list[str], named: list[str], others: Iterable[Path] = ()) -> None:
         self._output, self._count = output, 0
-        self._several = len(files) > 1 or (bool(named) and files != named[:1])  # so that text needs its file's name
+        self._several = len(files) > 1 or (
+            bool(named) and set(files) != set(named)
+        )  # so that text needs its file's name
         self._path = None if output.json is None or str(output.json) == "-" else output.json
         self._totals = Totals()
         others, single = list(others), [path for path in (self._path, output.table) if path]

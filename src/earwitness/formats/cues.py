@@ -83,9 +83,12 @@ def parse(text: str) -> Subtitles:
     format = "vtt" if text.lstrip().startswith("WEBVTT") else "srt"
     timings = []
     for index, line in enumerate(lines):
-        if _LIKE_TIMING.match(line):
+        after_number = index and lines[index - 1].strip().isdigit() and (index < 2 or not lines[index - 2].strip())
+        if _LIKE_TIMING.match(line) or ("-->" in line if format == "vtt" else after_number and line.strip()):
             with place(f"line {index + 1}"):
                 timings.append((index, *_timing(line)))
+    if format == "srt" and text.strip() and not timings:
+        raise ValueError("found no cue times such as 00:01:02,500 --> 00:01:04,000")
     cues = []
     above = "\n".join(lines[: timings[0][0] if timings else None]).lstrip() + "\n"
     header, above = _header(above) if format == "vtt" else ("WEBVTT", "")

@@ -7,7 +7,7 @@ from earwitness.errors import FormatError
 from earwitness.formats.spreadsheet import split_rows, table_text
 from earwitness.inputs import is_media
 from earwitness.records import Event, Result
-from earwitness.textfile import place, span
+from earwitness.textfile import one_line, place, span
 
 UNLABELLED = "unlabelled"  # an Audacity label without text
 
@@ -32,7 +32,7 @@ def write_dcase(result: Result) -> str:
 
 
 def write_audacity(result: Result) -> str:
-    return "".join(f"{e['start']:.6f}\t{e['end']:.6f}\t{' '.join(e['label'].split())}\n" for e in result.events)
+    return "".join(f"{e['start']:.6f}\t{e['end']:.6f}\t{e['label']}\n" for e in result.events)
 
 
 def read_event_table(text: str, path: Path) -> dict[str, list[Event]]:
@@ -62,7 +62,7 @@ def read_event_table(text: str, path: Path) -> dict[str, list[Event]]:
                 if not (cell["label"] and _NUMBER.fullmatch(cell["start"]) and _NUMBER.fullmatch(cell["end"])):
                     raise ValueError(f"expected an onset and an offset in seconds and a label, got {cells}")
                 start, end = span(cell["start"], cell["end"])
-                found.append(Event(label=cell["label"], start=start, end=end, prob=1.0))
+                found.append(Event(label=one_line(cell["label"]), start=start, end=end, prob=1.0))
             elif not is_media(cell.get("file", "")):
                 raise ValueError(f"neither an event nor the name of an audio file: {cells}")
     return events
@@ -83,5 +83,14 @@ def _layout(lines: list[str], path: Path) -> tuple[str, dict[str, int], int, boo
                 at = names.index("start")
                 needed = len(names) - (delimiter == "\t" and not at)  # an editor may trim an empty label's tab
                 if len(cells) >= needed and all(map(_NUMBER.fullmatch, cells[at : at + 2])):
-                    return delimiter, {name: i for i, name in enumerate(names)}, index, False
+                    above = enumerate(split_rows(lines[:index], delimiter))  # a title, or a first row with a bad time?
+                    first = next(
+                        (
+                            i
+                            for i, row in above
+                            if len(row) == len(cells) and any(map(_NUMBER.fullmatch, row[at : at + 2]))
+                        ),
+                        index,
+                    )
+                    return delimiter, {name: i for i, name in enumerate(names)}, first, False
     raise NotAnEventTableError(f"{path}: found no columns of onset, offset and label in its first {_TITLE_LINES} lines")

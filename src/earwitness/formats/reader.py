@@ -8,7 +8,7 @@ from earwitness.errors import FormatError
 from earwitness.formats import ctm, cues
 from earwitness.formats.event_table import NotAnEventTableError, read_event_table
 from earwitness.formats.recognisers import read_recognised
-from earwitness.formats.results import is_record, read_results
+from earwitness.formats.results import is_record, json_objects, read_results
 from earwitness.formats.textgrid import read_textgrid
 from earwitness.records import Annotations, Result
 from earwitness.textfile import place, read_text
@@ -19,22 +19,25 @@ _JSON = re.compile(r"\s*(\{|\[\s*[{\]])")
 def read_annotations(path: Path) -> dict[str, Annotations]:
     """By the names of the recordings, or under "" if the file names none."""
     text = read_text(path, "surrogateescape")  # whisper.cpp splits characters between tokens
+    ending = path.suffix.lower()  # it decides only whose complaint a file gets that nothing recognises
     with place(path):
         if _JSON.match(text):
             return _json(text, path)
         if text.startswith("ooBinaryFile"):
             raise ValueError("a binary Praat file: save it as a text file")
-        if "<ANNOTATION_DOCUMENT" in text[:4000]:
+        if "<ANNOTATION_DOCUMENT" in text[:4000] or ending == ".eaf":
             from earwitness.formats.eaf import read_eaf
 
             return {"": read_eaf(path)}
         text = read_text(path)
-        if '"ooTextFile' in text[:200]:
+        if '"ooTextFile' in text[:200] or ending == ".textgrid":
             return {"": read_textgrid(text)}
-        if cues.looks_like_subtitles(text):
+        if cues.looks_like_subtitles(text) or ending in (".srt", ".vtt"):
             return {"": cues.read_subtitles(text)}
-        if path.suffix.lower() == ".ctm" or ctm.BEGINNING.match(text):
-            return ctm.read_ctm(text)
+        if ctm.BEGINNING.match(text) or ending == ".ctm":
+            return ctm.read_ctm(text) or {"": Annotations([])}
+        if ending in (".json", ".jsonl"):
+            return _json(text, path)
         return {name: Annotations(events=events) for name, events in read_event_table(text, path).items()}
 
 
@@ -43,9 +46,11 @@ def _json(text: str, path: Path) -> dict[str, Annotations]:
     if is_record(first[0] if first and isinstance(first, list) else first):
         saved = (outcome for outcome in read_results(path) if isinstance(outcome, Result))
         return {r.file or "": Annotations(r.words, r.events, r.language, r.subtitles) for r in saved}
-    if text[end:].strip():
+    is_lines = text[end:].strip() and "start" in first  # a segment or a word on each line
+    document = [item for _, item in json_objects(text.split("\n"))] if is_lines else first
+    if text[end:].strip() and not is_lines:
         raise json.JSONDecodeError("more text after the first object", text, end)
-    return {"": read_recognised(first)}
+    return {"": read_recognised(document)}
 
 
 def read_words(path: Path) -> dict[str, Annotations]:

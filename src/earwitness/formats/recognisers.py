@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from earwitness.formats.said import Said, annotations, said
 from earwitness.records import Annotations
 from earwitness.script import is_unspaced
-from earwitness.textfile import place
+from earwitness.textfile import place, printable
 
 T = TypeVar("T")
 Node = dict[str, Any]
@@ -96,6 +96,8 @@ def _segment(segment: Node) -> list[Said]:
     times = segment.get("start"), segment.get("end")
     if not segment.get("words"):
         return [said(segment["text"], *times, speaker=segment.get("speaker"), is_phrase=True)]
+    if isinstance(segment["words"][0], list):  # faster-whisper's named tuples
+        segment = segment | {"words": [dict(zip(("start", "end", "word"), w, strict=False)) for w in segment["words"]]}
     whole, rows = said("", *times), _words(segment, in_segment=True)
     if rows[0].start is None:
         rows[0] = replace(rows[0], start=whole.start, estimated=True)
@@ -153,4 +155,4 @@ def _whole_words(pieces: Iterable[tuple[str, Said]]) -> Iterator[Said]:
             whole = (last + text).encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
             words[-1] = replace(words[-1], text=whole, end=words[-1].end if row.end is None else row.end)
     for word in words:
-        yield replace(word, text=said(word.text, None, None).text)
+        yield replace(word, text=printable(word.text))

@@ -12,7 +12,7 @@ from earwitness.merge.turns import retag
 from earwitness.merge.words import fill_times
 from earwitness.records import RESULT_VERSION, Event, Failure, Result, Word
 from earwitness.script import is_unspaced, needs_space
-from earwitness.textfile import place, seconds, span
+from earwitness.textfile import one_line, place, seconds, span
 
 _KEYS = {"version", *(key.name for key in fields(Result))} - {"more"}
 _TAG = re.compile(r"\[\w+( [\d.-]+)?\]|</?\w+( [\d.-]+)?>")
@@ -24,13 +24,13 @@ def read_results(path: str | os.PathLike[str], *, words: bool = True) -> Iterato
     with open(path, "rb") as file:
         encoding = json.detect_encoding(file.read(4))
     with open(path, encoding=encoding) as lines, place(path):
-        for number, record in _objects(lines):
+        for number, record in json_objects(lines):
             with place(f"line {number}"):
-                outcome = from_record(record if words else record | {"words": None})
+                outcome = from_record(record, words)
             yield outcome
 
 
-def _objects(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+def json_objects(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
     """JSON Lines, or one object or list that is laid out over many lines."""
     numbered = enumerate(lines, 1)
     for number, line in numbered:
@@ -48,10 +48,10 @@ def is_record(document: Any) -> bool:
     return isinstance(document, dict) and "file" in document and ("events" in document or "error" in document)
 
 
-def from_record(record: Any) -> Result | Failure:
+def from_record(record: Any, words: bool = True) -> Result | Failure:
     if not is_record(record):
         raise ValueError("not an earwitness result, which has `file` and `events`")
-    if record.get("version", RESULT_VERSION) > RESULT_VERSION:
+    if int(record.get("version", RESULT_VERSION)) > RESULT_VERSION:
         raise ValueError("a newer format: upgrade earwitness to read it")
     if "error" in record:
         return Failure(str(record["file"]), str(record["error"]))
@@ -59,22 +59,26 @@ def from_record(record: Any) -> Result | Failure:
     for index, event in enumerate(record["events"]):
         with place(f"events[{index}]"):
             start, end = span(event["start"], event["end"])
-            label = " ".join(said(event["label"], None, None).text.split())
+            label = one_line(event["label"])
             if not label:
                 raise ValueError("no label")
             prob = float(event.get("prob", event.get("confidence", 1)))
+            if not 0 <= prob <= 1 or not isinstance(event.get("channel", 0), int):
+                raise ValueError("prob must be from 0 to 1, and channel a whole number")
             events.append(cast(Event, event | {"label": label, "start": start, "end": end, "prob": prob}))
+    with place("duration"):
+        duration = seconds(record.get("duration"))
     result = Result(
         None if record["file"] is None else str(record["file"]),
-        seconds(record["duration"]),
+        duration,
         events,
-        None if record.get("words") is None else _words(record["words"], record.get("transcript") or ""),
+        None if not words or record.get("words") is None else _words(record["words"], record.get("transcript") or ""),
         record.get("language"),
         str(record.get("transcript") or ""),
         int(record.get("track", 0)),
         list(record.get("warnings", [])),
         dict(record.get("models", {})),
-        record.get("subtitles"),
+        None if record.get("subtitles") is None else str(record["subtitles"]),
         {key: value for key, value in record.items() if key not in _KEYS},
     )
     return result if "transcript" in record else retag(result)
@@ -102,8 +106,7 @@ def _words(records: list[dict[str, Any]], transcript: str) -> list[Word]:
             spaced = needs_space(words[-1].word.lstrip(), text) or between.endswith("\0 ")
         speaker, estimated = record.get("speaker"), bool(record.get("estimated")) or None in (row.start, row.end)
         word = Word(" " * spaced + text, start, max(start, end))
-        if len(record) > 3 or estimated or speaker is not None:
-            name = None if speaker is None else str(speaker)
-            word = word.but(speaker=name, channel=record.get("channel"), estimated=estimated)
+        if len(record) > 3 or estimated:
+            word = word.but(speaker=one_line(speaker) or None, channel=record.get("channel"), estimated=estimated)
         words.append(word)
     return words

@@ -13,18 +13,16 @@ from earwitness.merge.turns import interleave
 from earwitness.merge.words import fill_times
 from earwitness.records import Annotations, Event, Word, channel_name
 from earwitness.script import is_opening, is_punctuation, is_unspaced, needs_space
-from earwitness.textfile import seconds
+from earwitness.textfile import one_line, printable, seconds
 from earwitness.vocabulary import known_class
 
 LONGEST_UNSPACED_WORD = 12  # characters; anything longer is a phrase
 NO_WORDS = {"[blank_audio]", "[silence]", "<eps>", "<sil>", "[sil]", "!sil"}
 
 _BRACKETED = re.compile(r"[(\[<（][^()\[\]<>]+[)\]>）]")
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufffe\uffff]")
-_UNDECODED = re.compile("[\ud800-\udfff]")
 
 
-@dataclass
+@dataclass(slots=True)
 class Said:
     """A word, a phrase or a sound, as a file gives it. Channels of one file are all numbers or all names."""
 
@@ -40,12 +38,7 @@ class Said:
 
 def said(text: Any, start: Any, end: Any, per_second: int = 1, **more: Any) -> Said:
     """Checks a row's values. A time may be missing, and a little below zero as aligners leave it."""
-    if isinstance(text, list | dict):
-        raise ValueError(f"expected text, got {text!r}")
-    text = "" if text is None else _CONTROL.sub("", str(text))
-    if _UNDECODED.search(text):
-        raise ValueError("not UTF-8 text: save it as UTF-8")
-    return Said(text, _time(start, per_second), _time(end, per_second), **more)
+    return Said(printable(text), _time(start, per_second), _time(end, per_second), **more)
 
 
 def _time(value: Any, per_second: int) -> float | None:
@@ -69,11 +62,13 @@ def annotations(*voices: Iterable[Said], language: str | None = None) -> Annotat
                 streams[number, row.channel].append(row)
     channels = sorted({channel for _, channel in streams if channel is not None}, key=str)
     numbers = {c: c if isinstance(c, int) else rank for rank, c in enumerate(channels) if len(channels) > 1}
-    words = interleave(_words(rows, numbers.get(channel)) for (_, channel), rows in streams.items())
-    return Annotations(words, events, language)
+    names = [speaker for rows in streams.values() for speaker in {row.speaker for row in rows if row.start is not None}]
+    distinct = None not in names and len(set(names)) == len(names)  # else the channel is part of a speaker's name
+    words = interleave(_words(rows, numbers.get(channel), distinct) for (_, channel), rows in streams.items())
+    return Annotations(words, events, language, among_words=events)
 
 
-def _words(rows: list[Said], channel: int | None) -> list[Word]:
+def _words(rows: list[Said], channel: int | None, distinct_speakers: bool) -> list[Word]:
     rows = list(_spaced(rows))
     times = [time for row in rows for time in (row.start, row.end)]
     if rows and all(time is None for time in times):
@@ -81,15 +76,19 @@ def _words(rows: list[Said], channel: int | None) -> list[Word]:
     times_filled = fill_times(times)
     words: list[Word] = []
     for row, start, end in zip(rows, times_filled[::2], times_filled[1::2], strict=True):
-        speaker = None if row.speaker in (None, "") else " ".join(str(row.speaker).split())
-        if channel is not None:
-            speaker = channel_name(channel) + (f" {speaker}" if speaker and speaker != str(row.channel) else "")
+        speaker = one_line(row.speaker) or None
+        if words and speaker is None and row.start is None:
+            speaker = words[-1].speaker
+        elif channel is not None and not distinct_speakers:
+            speaker = channel_name(channel) + (f", {speaker}" if speaker else "")
         parts = _split(row.text) if _is_phrase(row) else [row.text]
         estimated = row.estimated or len(parts) > 1 or row.start is None or row.end is None
         pace, done = max(0.0, end - start) / sum(map(len, parts)), 0
         for part in parts:
             word = Word(part, round(start + pace * done, 3), round(start + pace * (done + len(part)), 3))
-            words.append(word.but(speaker=speaker, channel=channel, estimated=estimated))
+            words.append(
+                word.but(speaker=speaker, channel=channel, estimated=estimated) if speaker or estimated else word
+            )
             done += len(part)
     return words
 
@@ -102,9 +101,10 @@ def _spaced(rows: list[Said]) -> Iterator[Said]:
     kept: list[tuple[Said, bool]] = []
     gap = False
     for row in rows:
-        if text := " ".join(row.text.split()):
-            kept.append((replace(row, text=text), gap or row.text[0].isspace()))
-        gap = row.text[-1].isspace() if row.text else gap
+        given, row.text = row.text, " ".join(row.text.split())
+        if row.text:
+            kept.append((row, gap or given[0].isspace()))
+        gap = given[-1].isspace() if given else gap
     wanted = [False, *(needs_space(a.text, b.text) for (a, _), (b, _) in pairwise(kept))]
     marks = [marked for (_, marked), needed in zip(kept, wanted, strict=False) if needed]
     believed = 2 * sum(marks) >= len(marks)

@@ -12,6 +12,8 @@ from earwitness.merge.spelling import OWN, Spelling
 from earwitness.textfile import place, read_text, read_toml
 from earwitness.vocabulary import any_class, known_class
 
+_HEADINGS = ("class", "label", "sound")
+
 log = logging.getLogger(__name__)
 
 
@@ -37,16 +39,15 @@ def _read(path: Path) -> dict[str, Any]:
     text = read_text(path)
     if text.lstrip().startswith("{"):
         return dict(json.loads(text))
-    lines = text.split("\n")
-    for delimiter in "\t;,|":
-        rows = list(enumerate(split_rows(lines, delimiter), 1))
-        if any(len(cells) > 1 and known_class(cells[0]) for _, cells in rows):
-            break
-    else:
+    readings = (list(split_rows(text.split("\n"), delimiter)) for delimiter in "\t;,|")
+    rows = max(readings, key=lambda rows: sum(len(cells) > 1 and any(map(known_class, cells[:2])) for cells in rows))
+    if any(len(cells) == 2 and cells[1].lower() in _HEADINGS for cells in rows):
+        rows = [cells[::-1] for cells in rows]
+    if not any(len(cells) > 1 and known_class(cells[0]) for cells in rows):
         raise ValueError("found no row of a class and its tag")
     table: dict[str, str] = {}
-    for number, cells in rows:
-        is_heading = not table and (len(cells) < 2 or not cells[1] or cells[0].lower() in ("class", "label", "sound"))
+    for number, cells in enumerate(rows, 1):
+        is_heading = not table and (len(cells) < 2 or not cells[1] or cells[0].lower() in _HEADINGS)
         if any(cells) and (known_class(cells[0]) or not is_heading):
             with place(f"line {number}"):
                 if len(cells) < 2 or not cells[0]:

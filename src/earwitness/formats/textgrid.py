@@ -12,7 +12,7 @@ from earwitness.textfile import place
 T = TypeVar("T")
 
 # Praat reads both forms as one stream of strings and free-standing values, and skips the names between them.
-_VALUE = re.compile(r'"((?:[^"]|"")*)"|(?:(?<!\S)|(?<==))([-+.\d<]\S*)|=[ \t]*([^\s"\d<+.-]\S*)|![^\n]*')
+_VALUE = re.compile(r'"((?:[^"]+|"")*+)"|(?:(?<!\S)|(?<==))([-+.\d<]\S*)|=[ \t]*([^\s"\d<+.-]\S*)|![^\n]*')
 
 
 def write_textgrid(result: Result) -> str:
@@ -27,7 +27,8 @@ def write_textgrid(result: Result) -> str:
 def read_textgrid(text: str) -> Annotations:
     """praatio's parser is not used: it takes a file that is cut short for a whole one, and names no line."""
     values = _Values(text)
-    if (values.string(), values.string())[1] != "TextGrid":
+    values.string()  # the file's type
+    if values.string() != "TextGrid":
         raise ValueError("a Praat file, but not a TextGrid")
     values.span()
     tiers = []

@@ -98,5 +98,7 @@ def _spoken(tiers: list[Tier]) -> Annotations:
         name = tier.name.partition("@")[2] or tier.speaker
         if not name and len(chosen) > 1:
             name = pattern.sub("", tier.name).strip(" -_.:") or None
-        voices.append([replace(row, speaker=name) for row in tier.rows if row.text.strip() not in _PAUSES])
+        for row in tier.rows:
+            row.speaker = name
+        voices.append([row for row in tier.rows if row.text.strip() not in _PAUSES])
     return annotations(*voices)

@@ -18,6 +18,9 @@ def clean(words: Iterable[Any], events: Iterable[E]) -> list[E]:
 
     Any other overlap with a word keeps the event, because word times often swallow pauses.
     """
+    events = list(events)
+    if not any(event["label"] in taxonomy.SPELLED_OUT for event in events):
+        return events
     tokens = sorted(read_words(words), key=lambda token: token.start)
     starts, reached = [token.start for token in tokens], list(accumulate((token.end for token in tokens), max))
 

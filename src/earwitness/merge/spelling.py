@@ -20,6 +20,7 @@ class Spelling:
         return tuple(filter(None, (mark.strip() for mark in self.table.get(label, "").split("...", 1))))
 
     def speaker(self, name: str, number: int) -> str:
+        name = f"speaker {name}" if name.isdigit() else name
         return self.turn.replace("{number}", str(number)).replace("{speaker}", name)
 
 

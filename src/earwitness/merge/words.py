@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from earwitness.script import needs_space
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(NamedTuple):
     text: str
     start: float
     end: float
@@ -48,16 +46,21 @@ def _fields(word: Any) -> tuple[str, float | None, float | None]:
         text, start, end = word.word, word.start, word.end
     else:
         text, start, end = word[:3]
-    start, end = (float(time) if time is not None and math.isfinite(float(time)) else None for time in (start, end))
-    return "" if text is None else str(text), start, end
+    return "" if text is None else str(text), _known(start), _known(end)
+
+
+def _known(time: Any) -> float | None:
+    return None if time is None or not math.isfinite(number := float(time)) else number
 
 
 def fill_times(times: list[float | None]) -> list[float]:
     """Spread missing times evenly between their known neighbours."""
     filled: list[float] = []
     for index, time in enumerate(times):
-        if time is not None:
-            missing = index - len(filled)
+        missing = index - len(filled)
+        if time is not None and not missing:
+            filled.append(time)
+        elif time is not None:
             before = filled[-1] if filled else time
             filled += [before + (time - before) * (step + 1) / (missing + 1) for step in range(missing)] + [time]
     return filled + [filled[-1] if filled else 0.0] * (len(times) - len(filled))

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from earwitness.formats.cues import Cue, Subtitles, escape, parse, plain
 from earwitness.merge.duplicates import clean
@@ -19,13 +19,21 @@ _DESCRIPTION = re.compile(r"[(\[][^()\[\]]+[)\]]|^[A-Z ]+$", re.MULTILINE)
 
 
 def drafts(words: list[Word], sounds: list[Event], preset: Preset, duration: float) -> list[Draft]:
+    """Timed cues. A dash marks a change of speaker."""
     announced: set[int] = set()
+    dashed = replace(
+        preset, line=max(1, preset.line - 1), unspaced_line=preset.unspaced_line * (1 - 1 / preset.line) or 1
+    )
     found = [
         replace(draft, speaker=turn.speaker)
         for turn in turns(words, sounds)
-        for draft in lay_out(units(turn, preset, announced), preset)
+        for draft in lay_out(units(turn, preset, announced), dashed if turn.speaker else preset)
     ]
-    return list(timed(sorted(found, key=lambda draft: draft.start), preset, duration))
+    found.sort(key=lambda draft: draft.start)
+    for speaker, run in groupby((draft for draft in found if draft.has_words), lambda draft: draft.speaker):
+        first = next(run)
+        first.text = f"-{first.text}" if speaker else first.text
+    return list(timed(found, preset, duration))
 
 
 def compose(result: Result, preset: Preset, *, sounds_only: bool = False, reflow: bool = False) -> Subtitles:

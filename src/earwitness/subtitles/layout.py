@@ -24,6 +24,7 @@ class Draft:
     start: float
     end: float
     text: str
+    has_words: bool
     speaker: str | None = None
 
 
@@ -39,7 +40,8 @@ def lay_out(units: list[Unit], preset: Preset) -> list[Draft]:
     while first < len(units):
         stop, lines = choice[first]
         text = "\n".join(layout.text(*line) for line in pairwise([first, *layout.wrap(first, stop, lines)[1]]))
-        drafts.append(Draft(units[first].start, max(unit.end for unit in units[first:stop]), text))
+        shown = units[first:stop]
+        drafts.append(Draft(shown[0].start, max(u.end for u in shown), text, not all(u.is_sound for u in shown)))
         first = stop
     return drafts
 

@@ -20,7 +20,7 @@ class Preset:
     """The fields are explained in data/presets.toml."""
 
     line: int
-    unspaced_line: int
+    unspaced_line: float
     lines: int
     shortest: float
     longest: float

@@ -65,8 +65,6 @@ def units(turn: Turn, preset: Preset, announced: set[int]) -> list[Unit]:
         if at + 1 < len(found):
             found[at].spaced, found[at + 1].spaced = found[at + 1].spaced, bool(space)
     _put_in_order(found, preset.longest)
-    if turn.speaker and found:
-        found[0].text = f"-{found[0].text}"
     return found
 
 

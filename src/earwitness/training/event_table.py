@@ -18,13 +18,14 @@ _OF_ONE_RECORDING = (".textgrid", ".eaf", ".audacity.txt")  # such a file is all
 class LabelFiles:
     found: list[tuple[Path, str, list[Timed]]] = field(default_factory=list)  # file, recording's name, events
     marked: set[str] = field(default_factory=set)  # labels that have a tier, even an empty one
+    transcripts: set[Path] = field(default_factory=set)  # found files with words, but no tier of labels
     others: list[Path] = field(default_factory=list)  # files that hold no labels
 
     def add(self, path: Path) -> None:
         recordings = read_annotations(path)
         for name, found in recordings.items():
             if not (name or found.events or found.marked) and found.words is not None:
-                raise NotAnEventTableError(f"{path} holds words, but no tier that is named after a class or `labels`")
+                self.transcripts.add(path)
             events = [(event["label"], event["start"], event["end"]) for event in found.events]
             self.found.append((path, name.replace("\\", "/") or named_after(path), events))
             self.marked.update(found.marked)

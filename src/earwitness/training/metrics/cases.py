@@ -66,9 +66,9 @@ def _from_label_files(path: Path) -> list[Reference]:
         audio = file.parent / name
         sources[audio if is_media(audio) else beside[audio.parent].get(audio.name, audio)].append((file, events))
     table = {audio: [(str(labels(n)), a, b) for n, a, b in united(found)] for audio, found in sources.items()}
-    if not table:
-        raise EarwitnessError(f"{path} holds no labels")
     named = {label for events in table.values() for label, _, _ in events} | {str(labels(n)) for n in files.marked}
+    if not named:
+        raise EarwitnessError(f"{path} names no class: it needs labels, or a tier that is named after one")
     if labels.unmapped:
         log.warning("scored under their own names, which are no built-in class: %s", ", ".join(labels.unmapped))
     return [Reference(audio, events, frozenset(named - {taxonomy.SPEECH})) for audio, events in table.items()]

@@ -47,10 +47,12 @@ def _labelled_files(job: Job, by_video: bool = False) -> tuple[list[tuple[Path, 
     """Each recording with its name in the tables and its events, and the labels that have tiers."""
     recordings = NameIndex(map(str, job.audio_files()))
     files = read_label_folder(job.path, lambda name: bool(recordings.closest(name)))
-    for path in files.others:
+    for path in [*files.others, *sorted(files.transcripts)]:
         job.skipped["not a table of events"].append(str(path))
     sources = defaultdict(list)
     for table, name, events in files.found:
+        if table in files.transcripts:  # nothing says that its recording has no events
+            continue
         path = table.parent / name
         stem = path.stem if is_media(name) else path.name
         others = [f"Y{stem}", *([stem.rpartition("_")[0]] if by_video else [])]  # DESED's clips begin with Y

@@ -102,7 +102,7 @@ function buildSounds() {
     row.dataset.start = event.start;
     add(row, "time", clock(event.start, true));
     addTag(row, event.label, event.label);
-    const channel = event.channel === null ? "" : ` · channel ${event.channel}`;
+    const channel = event.channel === null ? "" : `, ch. ${event.channel}`;
     add(add(row, "span", event.caption), "span", ` ${(event.end - event.start).toFixed(1)} s${channel}`, "quiet");
     add(row, "span", event.prob.toFixed(2), "quiet score");
   });
