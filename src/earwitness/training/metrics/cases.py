@@ -15,10 +15,10 @@ from earwitness.detect.events import Tracker
 from earwitness.errors import AudioError, EarwitnessError
 from earwitness.formats.results import read_results
 from earwitness.inputs import is_media
+from earwitness.labels import Labels
 from earwitness.names import NameIndex
 from earwitness.records import Result
 from earwitness.training.event_table import LabelFiles, read_label_folder, united
-from earwitness.training.labels import Labels
 from earwitness.training.manifest import Timed, read_manifest
 from earwitness.training.metrics.report import Case
 
