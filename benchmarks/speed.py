@@ -17,13 +17,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import av
 import jiwer
 import numpy as np
 from huggingface_hub import hf_hub_download
+from scipy.signal import resample_poly
 
 from earwitness import load_audio
 from earwitness.asr import engine_files
+from earwitness.audio.writer import write_audio
 
 OURS = [sys.executable, "-m", "earwitness"]
 PEER = [sys.executable, str(Path(__file__).with_name("faster_whisper_job.py"))]
@@ -46,26 +47,19 @@ def word_error_rate(rows: Sequence[Row], records: Sequence[Row]) -> float:
     return float(jiwer.wer([normalise(row["text"]) for row in rows], said))
 
 
-def write_audio(path: Path, sources: Sequence[Path], seconds: int, codec: str, rate: int, layout: str) -> Path:
+def repeated(path: Path, sources: Sequence[Path], seconds: int, rate: int = 16_000, channels: int = 1) -> Path:
     samples = np.resize(np.concatenate([load_audio(source) for source in sources]), seconds * 16_000)
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, rate, layout=layout)
-        assert isinstance(stream, av.AudioStream)
-        for block in samples.reshape(seconds, 1, -1):
-            frame = av.AudioFrame.from_ndarray(block, "flt", "mono")
-            frame.rate = 16_000
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
+    write_audio(path, np.array_split(np.tile(resample_poly(samples, rate, 16_000)[:, None], channels), seconds), rate)
     return path
 
 
 def time_detect(chapters: list[Path], clips: list[Path], scratch: Path) -> None:
     jobs = {
-        "one hour, 16 kHz WAV": [write_audio(scratch / "hour.wav", chapters, 3600, "pcm_s16le", 16_000, "mono")],
-        "20 minutes, 44.1 kHz stereo MP3": [write_audio(scratch / "a.mp3", chapters, 1200, "mp3", 44_100, "stereo")],
+        "one hour, 16 kHz WAV": [repeated(scratch / "hour.wav", chapters, 3600)],
+        "20 minutes, 44.1 kHz stereo MP3": [repeated(scratch / "a.mp3", chapters, 1200, 44_100, 2)],
         "the chapters, Opus": chapters,
         f"{len(clips)} clips of 3-10 s, Opus": clips,
-        "one 10 s clip": [write_audio(scratch / "clip.wav", chapters, 10, "pcm_s16le", 16_000, "mono")],
+        "one 10 s clip": [repeated(scratch / "clip.wav", chapters, 10)],
     }
     for name, files in jobs.items():
         seconds, records = sorted(

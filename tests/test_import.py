@@ -11,8 +11,8 @@ import soundfile
 from media import tone
 
 from earwitness.errors import EarwitnessError
+from earwitness.labels import Labels
 from earwitness.training.event_table import read_event_table
-from earwitness.training.labels import Labels
 from earwitness.training.manifest import read_manifest
 from earwitness.training.sources import import_data
 

@@ -1,4 +1,5 @@
 import json
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -6,16 +7,19 @@ import pytest
 import soundfile
 import torch
 from media import tone
+from scipy import signal
 
 from earwitness import Detector, taxonomy
 from earwitness.detect import features
 from earwitness.errors import EarwitnessError
-from earwitness.training import loop
+from earwitness.training import effects, loop
 from earwitness.training.bank import Bank, output_names
+from earwitness.training.calibrate import GRID, cross_validate
 from earwitness.training.clip import UNKNOWN, Clip
 from earwitness.training.config import Config, NetworkConfig
 from earwitness.training.manifest import Row, read_manifest
 from earwitness.training.mixer import Mixer
+from earwitness.training.network import Network
 from earwitness.training.optimiser import _orthogonalise
 from earwitness.training.run import train_detector
 
@@ -87,14 +91,21 @@ def test_updates_are_nearly_orthogonal():
 
 def test_a_killed_run_resumes_to_the_same_weights(bank, tmp_path, monkeypatch):
     config = Config(steps=6, batch=2, frames=48, final_frames=48, checkpoint_every=2, network=NetworkConfig(**SMALL))
-    whole = loop.fit(config, Mixer(bank), tmp_path / "whole.pt").state_dict()
+
+    def fit(checkpoint):
+        torch.manual_seed(0)
+        network = Network(config.network, len(bank.column))
+        loop.fit(network, list(bank.column), config, Mixer(bank), tmp_path / checkpoint)
+        return network.state_dict()
+
+    whole = fit("whole.pt")
     batch = loop._batch
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(
             loop, "_batch", lambda mixer, seeds, frames: 1 / (seeds[0][1] - 3) and batch(mixer, seeds, frames)
         )
-        loop.fit(config, Mixer(bank), tmp_path / "killed.pt")
-    resumed = loop.fit(config, Mixer(bank), tmp_path / "killed.pt").state_dict()
+        fit("killed.pt")
+    resumed = fit("killed.pt")
     assert all(torch.allclose(whole[name], resumed[name], atol=1e-6) for name in whole)
 
 
@@ -126,6 +137,45 @@ def test_fine_tuning_learns_a_new_class_and_keeps_an_old_one(manifest, tmp_path,
     probs = detector.frame_probs(samples)[1]
     assert probs[37, 54] > 0.5 > probs[200, 54]
     assert probs[120].argmax() == detector.classes.index("siren")
+
+
+def test_the_articles_network_trains_with_a_referee_and_without_a_source(manifest, tmp_path, whisper_tiny, caplog):
+    rows = [json.loads(line) | {"source": "mine"} for line in manifest.read_text().splitlines()]
+    other = [row | {"source": "theirs"} for row in rows if row["labels"] == ["cough"]]
+    manifest.with_name("two.jsonl").write_text("\n".join(map(json.dumps, rows + other)))
+    settings = "steps = 2\nreferee_steps = 2\nbatch = 2\nframes = 48\nfinal_frames = 48\ncalibration_mixtures = 4\n"
+    (tmp_path / "run.toml").write_text(f'{settings}without_sources = ["theirs"]\n[network]\narchitecture = "article"')
+    caplog.set_level(logging.INFO, "earwitness")
+    train_detector([manifest.with_name("two.jsonl")], tmp_path / "model", tmp_path / "run.toml")
+    detector = Detector.from_pretrained(tmp_path / "model")
+    assert next(entry.clips for entry in detector.config.classes if entry.name == "cough") == 10
+    assert "false tags a minute" in caplog.text
+    assert (tmp_path / "model" / "referee.onnx").exists()
+    assert [detector.frame_probs(tone(seconds))[1].shape for seconds in (1, 9)] == [(25, 54), (225, 54)]
+
+
+def test_cross_validation_scores_a_threshold_on_the_fold_that_did_not_choose_it():
+    def fold(lowest, highest):
+        """Ten events, all found up to one threshold, and with many false tags under another."""
+        found = 10.0 * (highest >= GRID)
+        return np.array([np.full(len(GRID), 10.0), found, found, 90.0 * (lowest > GRID)])[:, :, None]
+
+    def run(*folds):
+        thresholds, f1 = cross_validate(np.array(folds), np.zeros((len(GRID), 1)), ["siren"], np.array([True]))
+        return thresholds[0]["balanced"], f1[0]
+
+    threshold, f1 = run(fold(0.3, 0.5), fold(0.3, 0.5))
+    assert (0.3 <= threshold <= 0.5, f1) == (True, 1)
+    assert run(fold(0.15, 0.3), fold(0.45, 0.6))[1] < 0.2
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_codec_changes_the_sound_but_not_its_time(talk_samples, seed):
+    speech = talk_samples[:32_000]
+    heard = effects.compress(np.random.default_rng(seed), speech)
+    assert len(heard) == len(speech)
+    assert abs(signal.correlate(heard, speech).argmax() - len(speech) + 1) <= 4
+    assert not np.allclose(heard, speech, atol=1e-4)
 
 
 def test_only_what_a_timed_source_marks_is_a_negative(manifest):

@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from earwitness.audio import load_audio
+    from earwitness.bursts.captioner import VocalBurstCaptioner
+    from earwitness.bursts.locator import VocalBurstLocator
+    from earwitness.bursts.namer import ProductionBurstScorer, VocalBurstNamer
+    from earwitness.bursts.pipeline import VocalBurstPipeline
     from earwitness.detect.detector import Detector
     from earwitness.editing import edit
     from earwitness.errors import EarwitnessError
@@ -19,8 +23,13 @@ __all__ = [
     "Detector",
     "EarwitnessError",
     "Event",
+    "ProductionBurstScorer",
     "Result",
     "Transcriber",
+    "VocalBurstCaptioner",
+    "VocalBurstLocator",
+    "VocalBurstNamer",
+    "VocalBurstPipeline",
     "Word",
     "clean",
     "edit",
@@ -34,6 +43,10 @@ __all__ = [
 # Each name is imported on first use, so that a command starts without the engines it does not need.
 _HOMES = {
     "audio": ["load_audio"],
+    "bursts.captioner": ["VocalBurstCaptioner"],
+    "bursts.locator": ["VocalBurstLocator"],
+    "bursts.namer": ["ProductionBurstScorer", "VocalBurstNamer"],
+    "bursts.pipeline": ["VocalBurstPipeline"],
     "detect.detector": ["Detector"],
     "editing": ["edit"],
     "errors": ["EarwitnessError"],

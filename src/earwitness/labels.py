@@ -1,16 +1,12 @@
 """Other people's names for sounds, mapped to classes."""
 
 import re
-import tomllib
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
 
 from earwitness import taxonomy
-
-_DATA = Path(taxonomy.__file__).parent / "data"
+from earwitness.taxonomy import data_table
 
 
 class Labels:
@@ -18,7 +14,7 @@ class Labels:
 
     def __init__(self, own: Mapping[str, str] | None = None, *, keep: bool = False, audioset: bool = False) -> None:
         """`own` wins over the tables. `keep` makes a new class of an unknown name. `audioset` reads its names."""
-        aliases, ontology = data_table("labels.toml"), data_table("audioset.toml")
+        aliases, ontology = data_table("labels"), data_table("audioset")
         pairs = [(key, label) for label, entries in ontology.items() for key in entries]
         if audioset:
             pairs += [(name, label) for label, entries in ontology.items() for name in entries.values()]
@@ -44,7 +40,3 @@ class Labels:
 
 def _key(name: str) -> str:
     return re.sub(r"[\s_\-<>\[\]().\ufe0f]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
-
-
-def data_table(name: str) -> dict[str, Any]:
-    return tomllib.loads((_DATA / name).read_text("utf-8"))

@@ -82,7 +82,11 @@ class Result:
         """The transcript, or without words a line for each event."""
         if self.words is not None:
             return self.transcript.split("\n")
-        return [f"{e['start']:.2f}\t{e['end']:.2f}\t{e['label']}\t{e['prob']:.2f}" for e in self.events]
+        rows = (
+            (f"{e['start']:.2f}", f"{e['end']:.2f}", e["label"], f"{e['prob']:.2f}", e.get("name"), e.get("caption"))
+            for e in self.events
+        )
+        return ["\t".join(filter(None, row)) for row in rows]
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` writes."""

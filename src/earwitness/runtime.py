@@ -22,13 +22,13 @@ def check_device(device: str) -> None:
         raise OptionError(f"device {device!r} is not supported: inference runs on the CPU ('cpu' or 'auto')")
 
 
-def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
+def open_session(graph: Path | bytes, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     # The engines take turns on the same cores, so one must not keep spinning when its turn is over.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base class
-        raise ModelError(f"{path} cannot be loaded: {error}") from error
+        raise ModelError(f"{graph if isinstance(graph, Path) else 'the network'} cannot be loaded: {error}") from error

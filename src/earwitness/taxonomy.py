@@ -1,9 +1,17 @@
 """The class names and their kinds."""
 
 import tomllib
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-_TABLE = tomllib.loads((Path(__file__).parent / "data" / "classes.toml").read_text("utf-8"))
+
+@cache
+def data_table(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / "data" / f"{name}.toml").read_text("utf-8"))
+
+
+_TABLE = data_table("classes")
 
 SPEAKER: tuple[str, ...] = tuple(_TABLE["speaker"])
 BACKGROUND: tuple[str, ...] = tuple(_TABLE["background"])

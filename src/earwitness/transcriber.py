@@ -1,13 +1,15 @@
 """The main job: a recording in, words and events out."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from earwitness.asr.chunks import pack
 from earwitness.asr.recogniser import Recogniser
 from earwitness.audio import Recording, Source
+from earwitness.bursts.captioner import VocalBurstCaptioner, beside
+from earwitness.bursts.pipeline import with_captions
 from earwitness.channels import analyse_channels, is_split
 from earwitness.detect.detector import Detector, Progress
 from earwitness.detect.events import Tracker
@@ -16,8 +18,6 @@ from earwitness.given_words import GivenWords
 from earwitness.merge.spelling import OWN
 from earwitness.merge.turns import retag
 from earwitness.records import SAMPLE_RATE, Result
-
-_recogniser = lru_cache(maxsize=1)(Recogniser)  # loading Whisper takes longer than transcribing a clip
 
 
 class Transcriber:
@@ -38,7 +38,7 @@ class Transcriber:
         threads: int | None = None,
     ) -> None:
         self.detector = detector or Detector.from_pretrained(threads=threads)
-        self.recogniser = _recogniser(str(asr_model), threads=threads)
+        self.recogniser = Recogniser(str(asr_model), threads=threads)
         self.language = self.recogniser.check_language(language)
         self.vad, self.times = vad, times
 
@@ -69,18 +69,21 @@ def transcribe(
     words: str | Path | None = None,
     channels: str = "mix",
     tags: str | Path | None = None,
+    captions: bool | str | Path = False,
     **detector_options: Any,
 ) -> Result:
-    """The whole job in one call. Other keywords go to `Detector.from_pretrained`."""
+    """The whole job in one call. `captions` may name a captioner. Other keywords go to `Detector.from_pretrained`."""
     recording = Recording(source, sample_rate=sample_rate, track=track)  # a bad file fails before any download
     split, spelling = is_split(channels), load_spelling(tags) if tags else OWN
     given = GivenWords(words, [recording.file or ""]) if words else None
     detector = Detector.from_pretrained(threads=threads, **detector_options)
     engine = detector if given else Transcriber(detector, asr_model, language=language, vad=vad, threads=threads)
-    if split:
-        result = analyse_channels(engine.analyse, source, sample_rate=sample_rate, track=track)
-    else:
-        result = engine.analyse(recording)
+    job: Callable[..., Result] = engine.analyse
+    if captions:
+        job = with_captions(
+            job, VocalBurstCaptioner(beside(asr_model) if captions is True else captions, threads=threads)
+        )
+    result = analyse_channels(job, source, sample_rate=sample_rate, track=track) if split else job(recording)
     if given:
         result = given.add_to(replace(result, language=language), detector.hidden)
     return retag(result, times=times, spelling=spelling)

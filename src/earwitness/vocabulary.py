@@ -5,9 +5,10 @@ from collections.abc import Collection
 from functools import cache
 
 from earwitness.errors import OptionError
-from earwitness.labels import Labels, data_table
+from earwitness.labels import Labels
+from earwitness.taxonomy import data_table
 
-PHRASES: dict[str, list[str]] = data_table("phrases.toml")
+PHRASES: dict[str, list[str]] = data_table("phrases")
 
 
 def phrase(label: str, finite: bool = False) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import ctranslate2
 import numpy as np
@@ -32,19 +33,42 @@ class Engine:
         self._encoder = open_session(folder / engine_files.ENCODER, threads)
         try:
             self._decoder = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=threads)
-            self.languages: list[str] = json.loads((folder / "config.json").read_bytes())["languages"]
+            config = json.loads((folder / "config.json").read_bytes())
+            self.languages: list[str] = config["languages"]
+            self.steps: int = config["steps"]  # the longest input, in 10 ms
             self._ids = {token: i for i, token in enumerate(json.loads((folder / "vocabulary.json").read_bytes()))}
         except (RuntimeError, OSError, ValueError) as error:
             raise ModelError(f"the engine files are damaged: delete {folder} to have them built again") from error
         self._bands: int = self._encoder.get_inputs()[0].shape[1]
 
-    def encode(self, clips: Sequence[Floats]) -> Floats:
-        """One clip at a time, since activations are quantised per call and clips must not affect each other."""
-        return np.concatenate([self._encoder.run(None, {"mel": mel.log_mel(c, self._bands)[None]})[0] for c in clips])
+    @staticmethod
+    @lru_cache(maxsize=2)
+    def shared(name: str, threads: int) -> "Engine":
+        """Loading takes longer than transcribing a clip, and a recogniser and a captioner may use the same model."""
+        return Engine(name, threads)
 
-    def language_odds(self, encoded: Floats) -> list[dict[str, float]]:
-        guesses = self._decoder.detect_language(ctranslate2.StorageView.from_array(encoded))
-        return [{token[2:-2]: prob for token, prob in guess} for guess in guesses]
+    def encode(self, clip: Floats, steps: int = mel.STEPS) -> Floats:
+        """A batch of one, since activations are quantised per call and clips must not affect each other."""
+        encoded: Floats = self._encoder.run(None, {"mel": mel.log_mel(clip, self._bands, steps)[None]})[0]
+        return encoded
+
+    def language_odds(self, encoded: Floats) -> dict[str, float]:
+        (guess,) = self._decoder.detect_language(ctranslate2.StorageView.from_array(encoded[None]))
+        return {token[2:-2]: prob for token, prob in guess}
+
+    def complete(self, encoded: Floats, opening: Sequence[str], most: int, temperature: float) -> list[list[str]]:
+        """Up to `most` English tokens after `opening`, with none of them forbidden."""
+        prompt = [*self._start("en"), *(self._ids[token] for token in ("<|notimestamps|>", *opening))]
+        results = self._decoder.generate(
+            ctranslate2.StorageView.from_array(encoded),
+            [prompt] * len(encoded),
+            beam_size=1,
+            max_length=2 * (most + len(prompt)),
+            suppress_tokens=[],
+            sampling_topk=0 if temperature else 1,
+            sampling_temperature=temperature or 1,
+        )
+        return [_text_tokens(result.sequences[0]) for result in results]
 
     def generate(self, encoded: Floats, language: str) -> list[Hypothesis]:
         prompt = [*self._start(language), self._ids["<|notimestamps|>"]]
@@ -58,7 +82,7 @@ class Engine:
         )
         hypotheses = []
         for result in results:
-            tokens = [token for token in result.sequences[0] if not (token.startswith("<|") and token.endswith("|>"))]
+            tokens = _text_tokens(result.sequences[0])
             ids = [self._ids[token] for token in tokens]
             cut_short = len(result.sequences[0]) >= MOST_TOKENS
             hypotheses.append(Hypothesis(tokens, ids, result.scores[0], result.no_speech_prob, cut_short))
@@ -74,3 +98,7 @@ class Engine:
     def _start(self, language: str) -> list[int]:
         task = [f"<|{language}|>", "<|transcribe|>"] if self.languages else []
         return [self._ids[token] for token in ("<|startoftranscript|>", *task)]
+
+
+def _text_tokens(tokens: Sequence[str]) -> list[str]:
+    return [token for token in tokens if not (token.startswith("<|") and token.endswith("|>"))]

@@ -7,17 +7,16 @@ from itertools import islice
 
 import numpy as np
 
-from earwitness.asr import engine_files, words
+from earwitness.asr import engine_files, mel, words
 from earwitness.asr.chunks import SURE_SPEECH, Chunk
 from earwitness.asr.engine import Engine, Hypothesis
 from earwitness.detect import features
-from earwitness.errors import OptionError
+from earwitness.errors import ModelError, OptionError
 from earwitness.records import Floats, Word
 from earwitness.runtime import thread_count
 from earwitness.script import is_punctuation, is_unspaced
 
 BATCH = 8
-SPEECH_RMS = 0.1  # Whisper's features depend on the level, so every chunk is brought to this one
 SPLITS = 2  # how often a chunk that was misread may be halved
 SHORTEST_SPLIT = 100  # frames
 LONGEST_UNREAD = 65  # frames of speech without a new word
@@ -28,7 +27,11 @@ class Recogniser:
 
     def __init__(self, model: str = "small", *, threads: int | None = None) -> None:
         self.name = engine_files.full_name(model)
-        self._engine = Engine(self.name, thread_count(threads))
+        self._engine = Engine.shared(self.name, thread_count(threads))
+        if self._engine.steps < mel.STEPS:
+            raise ModelError(
+                f"{self.name} hears only {self._engine.steps / 100:g} s at a time, so it cannot transcribe"
+            )
 
     def check_language(self, language: str | None) -> str | None:
         """Whisper's code for `en`, `EN` or `en-GB`."""
@@ -42,7 +45,7 @@ class Recogniser:
     def recognise(self, chunks: Iterable[Chunk], language: str | None = None) -> tuple[list[Word], str | None]:
         """The words of one recording, and their language: None if there are no words."""
         found: list[Word] = []
-        heard = ((chunk, self._encode([chunk])) for chunk in chunks)  # one by one, so that progress is steady
+        heard = ((chunk, self._encode(chunk)) for chunk in chunks)  # one by one, so that progress is steady
         while pairs := list(islice(heard, BATCH)):
             batch, encoded = [chunk for chunk, _ in pairs], np.concatenate([states for _, states in pairs])
             guess = language or self._guess_language(batch, encoded)
@@ -50,9 +53,8 @@ class Recogniser:
             language = guess if found else language  # an opening without words must not settle it
         return found, language if found else None
 
-    def _encode(self, batch: Sequence[Chunk]) -> Floats:
-        clips = [chunk.samples.ravel() - chunk.samples.mean() for chunk in batch]
-        return self._engine.encode([clip * (SPEECH_RMS / features.level(clip) ** 0.5) for clip in clips])
+    def _encode(self, chunk: Chunk) -> Floats:
+        return self._engine.encode(features.at_usual_level(chunk.samples.ravel() - chunk.samples.mean()))
 
     def _guess_language(self, batch: Sequence[Chunk], encoded: Floats) -> str:
         """Chunks vote by their amount of speech, the fullest first, until one is sure."""
@@ -60,7 +62,7 @@ class Recogniser:
             return "en"
         votes: dict[str, float] = defaultdict(float)
         for index, chunk in sorted(enumerate(batch), key=lambda pair: -pair[1].certain_frames):
-            (odds,) = self._engine.language_odds(encoded[index : index + 1])
+            odds = self._engine.language_odds(encoded[index])
             for code, prob in odds.items():
                 votes[code] += prob * (1 + chunk.certain_frames)
             if max(odds.values()) > 0.9:
@@ -78,7 +80,8 @@ class Recogniser:
             timed = [] if broken and retry else self._time(chunk, heard, said, language)
             if retry and (broken or _skips(chunk, timed)):
                 halves = [half for half in chunk.split(len(chunk) // 3, len(chunk) * 2 // 3) if half.worth_hearing]
-                again = self._read(halves, self._encode(halves), language, splits - 1) if halves else []
+                states = [self._encode(half) for half in halves]
+                again = self._read(halves, np.concatenate(states), language, splits - 1) if halves else []
                 timed = max(timed, again, key=len)
             found += timed
         return found

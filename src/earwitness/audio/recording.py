@@ -28,7 +28,7 @@ class Recording:
     def __init__(
         self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None, channel: int | None = None
     ) -> None:
-        self.channel = channel
+        self._source, self._sample_rate, self.channel = source, sample_rate, channel
         self.channels = 1  # the most that any block has had
         self.warnings: list[str] = []
         self.samples_read = 0
@@ -45,6 +45,20 @@ class Recording:
     @property
     def duration(self) -> float:
         return self.samples_read / SAMPLE_RATE
+
+    @property
+    def rounded_duration(self) -> float:
+        """Down to whole milliseconds, so that no time within it lies past the audio."""
+        return self.samples_read * 1000 // SAMPLE_RATE / 1000
+
+    def again(self) -> "Recording":
+        """The same audio, unread. It repeats no warning."""
+        if self.file and Path(self.file).is_fifo():
+            raise AudioError("this job reads the audio twice, so it needs a file, not a pipe")
+        track = self.track if self.file else None
+        recording = Recording(self._source, sample_rate=self._sample_rate, track=track, channel=self.channel)
+        recording.warnings += self.warnings
+        return recording
 
     def __iter__(self) -> Iterator[Floats]:
         try:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import earwitness
-from earwitness.cli import data, evaluate, options, saved
+from earwitness.cli import data, evaluate, options, saved, train
 from earwitness.cli.groups import Detection, Output, Reading, grouped
 from earwitness.errors import AudioError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.add_typer(data.app, name="data")
 app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(train.app, name="train")
 
 
 def _show_version(wanted: bool) -> None:
@@ -49,6 +50,8 @@ def transcribe(
     words: options.Words = None,
     tags: options.Tags = None,
     times: options.Times = False,
+    captions: Annotated[bool, typer.Option("--captions", help="Describe each of the speaker's sounds.")] = False,
+    captioner: Annotated[str | None, typer.Option(metavar="NAME", help="The Whisper that --captions uses.")] = None,
 ) -> None:
     """Print the words with their sound events: I think [sigh] we should <horn> go </horn>."""
     from earwitness.cli.report import Report
@@ -56,17 +59,24 @@ def transcribe(
     retag = options.tagger(tags, times)
     report = Report(inputs, output, reading, words)
     detector = detection.load()
-    if given := report.words:
-        status = report.run(
-            given.checked_first(detector.analyse),
-            lambda result: retag(given.add_to(replace(result, language=language), detector.hidden)),
-            detection.side_by_side(),
-        )
-    elif report.any_readable():
-        transcriber = earwitness.Transcriber(detector, asr_model, language=language, vad=vad, threads=detection.threads)
-        status = report.run(transcriber.analyse, retag)
-    else:  # the errors need no Whisper, and so no download
-        status = report.run(detector.analyse)
+    if not report.any_readable():  # the errors need no Whisper, and so no download
+        raise typer.Exit(report.run(detector.analyse))
+    given = report.words
+    job = detector.analyse
+    if not given:
+        job = earwitness.Transcriber(detector, asr_model, language=language, vad=vad, threads=detection.threads).analyse
+    if captions or captioner:
+        from earwitness.bursts.captioner import VocalBurstCaptioner, beside
+        from earwitness.bursts.pipeline import with_captions
+
+        job = with_captions(job, VocalBurstCaptioner(captioner or beside(asr_model), threads=detection.threads))
+    if not given:
+        raise typer.Exit(report.run(job, retag))
+    status = report.run(
+        given.checked_first(job),
+        lambda result: retag(given.add_to(replace(result, language=language), detector.hidden)),
+        detection.side_by_side(),
+    )
     raise typer.Exit(status)
 
 
@@ -77,13 +87,46 @@ def detect(
     output: Output,
     detection: Detection,
     reading: Reading,
-    times: Annotated[bool, typer.Option("--times", help="No effect: events are always listed with times.")] = False,
+    times: options.AlwaysTimes = False,
 ) -> None:
     """List the sound events: start, end, class and probability. Needs no download."""
     from earwitness.cli.report import Report
 
     report = Report(inputs, output, reading)
     raise typer.Exit(report.run(detection.load().analyse, side_by_side=detection.side_by_side()))
+
+
+@app.command()
+@grouped
+def bursts(
+    inputs: options.Inputs,
+    output: Output,
+    detection: Detection,
+    reading: Reading,
+    caption: Annotated[bool, typer.Option(help="Describe each burst. Without it, nothing is downloaded.")] = True,
+    captioner: options.AsrModel = "small",
+    temperature: Annotated[float, typer.Option(metavar="T", help="Sample the captions. 0 is greedy.")] = 0.0,
+    threshold: Annotated[float | None, typer.Option(metavar="P", help="The locator's.")] = None,
+    merge_gap: Annotated[float | None, typer.Option(metavar="S", help="Join bursts this close.")] = None,
+    min_dur: Annotated[float | None, typer.Option(metavar="S", help="Drop shorter bursts.")] = None,
+    no_burst_gate: Annotated[float, typer.Option(metavar="P", help="Drop what is this likely to be no burst.")] = 0.5,
+    times: options.AlwaysTimes = False,
+) -> None:
+    """List the vocal bursts: start, end, class, probability, finest name and caption."""
+    from earwitness.cli.report import Report
+
+    report = Report(inputs, output, reading)
+    pipeline = earwitness.VocalBurstPipeline(
+        detection.model,
+        captioner=captioner if caption and report.any_readable() else None,
+        threshold=threshold,
+        merge_gap=merge_gap,
+        min_dur=min_dur,
+        no_burst_gate=no_burst_gate,
+        temperature=temperature,
+        **detection.keywords(),
+    )
+    raise typer.Exit(report.run(pipeline.analyse, side_by_side=1 if caption else detection.side_by_side()))
 
 
 app.command()(saved.convert)
@@ -151,16 +194,3 @@ def classes(model: options.Model = None, profile: options.Profile = "balanced") 
     from earwitness.cli.class_table import class_table
 
     print(class_table(model, profile))
-
-
-@app.command()
-def train(
-    manifests: options.Manifests,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For the model and its checkpoint. A run there resumes.")],
-    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings other than the defaults.")] = None,
-    device: Annotated[str, typer.Option(metavar="NAME", help="cpu or cuda.")] = "cpu",
-) -> None:
-    """Train a detector, choose its thresholds and export a folder that --model loads."""
-    from earwitness.training.run import train_detector
-
-    train_detector(manifests, out, config, device)

@@ -2,15 +2,16 @@
 
 from earwitness import taxonomy
 from earwitness.cli.text_table import text_table
-from earwitness.detect.model_folder import ModelConfig, check_profile, find_model
+from earwitness.detect.model_folder import ModelConfig, find_model
 
 
 def class_table(model: str | None, profile: str) -> str:
-    check_profile(profile)
+    config = ModelConfig.read(find_model(model))
+    thresholds = config.thresholds(profile)
     rows: list[tuple[object, ...]] = [("class", "kind", "state", "threshold", "clips", "F1", "note")]
-    for entry in ModelConfig.read(find_model(model)).classes:
+    for entry in config.classes:
         kind = "speaker" if taxonomy.is_speaker(entry.name) else "background"
-        threshold = entry.thresholds.get(profile)
+        threshold = thresholds.get(entry.name)
         rows.append(
             (entry.name, kind, "off" if threshold is None else "on", threshold, entry.clips, entry.f1, entry.note)
         )

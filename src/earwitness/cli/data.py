@@ -1,18 +1,20 @@
 """`earwitness data`: building manifests."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+import earwitness
 from earwitness.cli import options
 from earwitness.cli.text_table import text_table
 
 app = Typer(no_args_is_help=True, help="Build and inspect training data.")
 
 Out = Annotated[Path, Option(metavar="FILE.jsonl", help="The new manifest.")]
-_SOURCES = "folders, dcase, corpus, audioset, demand, dnc, nonverbaltts, nvs38k, openslr99 or vaani."
+_SOURCES = "folders, dcase, corpus, audioset, demand, dnc, emogator, nonverbaltts, nvs38k, openslr99 or vaani."
 
 
 @app.command("import")
@@ -67,3 +69,18 @@ def align(
     write_manifest(out, timer.convert(read_manifest(manifest)))
     total = timer.counts.total()
     print(text_table([("tags", "count", "share"), *((k, n, n / total) for k, n in timer.counts.most_common())]))
+
+
+@app.command()
+def label(
+    manifest: Annotated[Path, Argument(help="A manifest with clips of kind `burst`.")],
+    out: Out,
+    model: options.Model = None,
+) -> None:
+    """Model-label the vocal bursts whose type is unknown."""
+    from earwitness.training.guess import guess_labels
+    from earwitness.training.manifest import read_manifest, write_manifest
+
+    counts: Counter[str] = Counter()
+    write_manifest(out, guess_labels(read_manifest(manifest), earwitness.Detector.from_pretrained(model), counts))
+    print(text_table([("label", "clips"), *counts.most_common()]))

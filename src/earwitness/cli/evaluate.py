@@ -13,15 +13,19 @@ from earwitness.errors import OptionError
 
 app = Typer(no_args_is_help=True, help="Score a detector against references.")
 
+Reference = Annotated[Path, Argument(help="A manifest (.jsonl), a label file, or a folder of label files.")]
+Split = Annotated[str, Option(metavar="NAME", help="The manifest's split.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
 
 @app.command()
 def events(
-    reference: Annotated[Path, Argument(help="A manifest (.jsonl), or a table of file, onset, offset and label.")],
+    reference: Reference,
     results: Annotated[Path | None, Argument(help="From `detect --json`. Without it, the model is run.")] = None,
     model: options.Model = None,
     profile: options.Profile = "balanced",
-    split: Annotated[str, Option(metavar="NAME", help="The manifest's split.")] = "dev",
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    split: Split = "dev",
+    as_json: AsJson = False,
     plot: Annotated[Path | None, Option(metavar="FILE.png", help="Draw a chart: PNG, SVG or PDF.")] = None,
 ) -> None:
     """Precision, recall and F1 by overlap, IoU and collar; PSDS; frame mAP; false tags an hour."""
@@ -59,3 +63,27 @@ def events(
         from earwitness.training.metrics.plot import plot as draw
 
         draw(found, plot)
+
+
+@app.command()
+def bursts(
+    reference: Reference,
+    model: options.Model = None,
+    ignore: Annotated[list[str] | None, Option(metavar="CLASS,...", help="Neither hits nor errors.")] = None,
+    split: Split = "dev",
+    as_json: AsJson = False,
+) -> None:
+    """Score the locator and the namer, and sweep threshold, merge gap and shortest duration."""
+    from earwitness.bursts.pipeline import VocalBurstPipeline
+    from earwitness.training.bursts.scoring import score
+    from earwitness.training.metrics.cases import read_references
+    from earwitness.vocabulary import chosen_class
+
+    ignored = [chosen_class(name, ()) for name in options.split_list(ignore)]
+    found = score(read_references(reference, split.lower()), VocalBurstPipeline(model, captioner=None), ignored)
+    if as_json:
+        print(json.dumps(found))
+        return
+    rows = [("as set", found["locator"]), *((f"sweep, {at + 1}", row) for at, row in enumerate(found["sweep"][:10]))]
+    print(text_table([("locator", *found["locator"]), *((name, *row.values()) for name, row in rows)]), end="\n\n")
+    print(text_table([("", *found["pipeline"]), ("with the namer", *found["pipeline"].values())]))

@@ -43,16 +43,12 @@ class Detection:
     device: options.Device = "auto"
     threads: options.Threads = None
 
+    def keywords(self) -> dict[str, Any]:
+        lists = {"thresholds": options.parse_thresholds(self.thr), "hide": options.split_list(self.hide)}
+        return lists | {name: getattr(self, name) for name in ("profile", "min_prob", "device", "threads")}
+
     def load(self) -> "earwitness.Detector":
-        return earwitness.Detector.from_pretrained(
-            self.model,
-            profile=self.profile,
-            thresholds=options.parse_thresholds(self.thr),
-            hide=options.split_list(self.hide),
-            min_prob=self.min_prob,
-            device=self.device,
-            threads=self.threads,
-        )
+        return earwitness.Detector.from_pretrained(self.model, **self.keywords())
 
     def side_by_side(self) -> int:
         """How many files to read at once, so that decoding does not leave the detector idle."""

@@ -31,6 +31,7 @@ Thresholds = Annotated[
 ]
 MinProb = Annotated[float, Option(metavar="P", help="Leave out events with a lower probability.")]
 Times = Annotated[bool, Option("--times", help="Write start and end inside each tag.")]
+AlwaysTimes = Annotated[bool, Option("--times", help="No effect: events are always listed with times.")]
 Track = Annotated[int | None, Option(metavar="N", min=0, help="The audio track, from 0. Default: the file's default.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto or cpu.")]
 Channels = Annotated[str, Option(metavar="mix|split", help="split takes each channel for a speaker.")]

@@ -1,7 +1,6 @@
 """The sound event detector."""
 
 import difflib
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -11,8 +10,8 @@ from numpy.typing import NDArray
 from earwitness.audio import Recording, Source
 from earwitness.detect.events import Tracker
 from earwitness.detect.features import FRAME_S
-from earwitness.detect.model_folder import NETWORK, ModelConfig, check_profile, find_model
-from earwitness.detect.scorer import Scorer, Stretch
+from earwitness.detect.model_folder import ModelConfig, check_profile, find_model, is_published
+from earwitness.detect.scorer import Scorer, Scoring, Stretch
 from earwitness.errors import ModelError, OptionError
 from earwitness.records import SAMPLE_RATE, Event, Floats, Result
 from earwitness.runtime import check_device, thread_count
@@ -24,14 +23,14 @@ class Detector:
     """Finds timed sounds. One instance may be used from several threads."""
 
     def __init__(
-        self, config: ModelConfig, scorer: Scorer, thresholds: Mapping[str, float], hidden: set[str], min_prob: float
+        self, config: ModelConfig, scorer: Scoring, thresholds: Mapping[str, float], hidden: set[str], min_prob: float
     ) -> None:
         self.config = config
         self.classes = [entry.name for entry in config.classes]
         self.thresholds = dict(thresholds)
         self.hidden = hidden
         self.min_prob = min_prob
-        self._scorer = scorer
+        self.scorer = scorer
 
     @classmethod
     def from_pretrained(
@@ -55,16 +54,14 @@ class Detector:
         folder = find_model(model)
         config = ModelConfig.read(folder)
         names = [entry.name for entry in config.classes]
-        chosen = {entry.name: entry.thresholds[profile] for entry in config.classes if profile in entry.thresholds}
+        chosen = config.thresholds(profile)
         for label, value in (thresholds or {}).items():
-            chosen[_known(label, names)] = _probability(value, f"the threshold for {label}")
-        scorer = Scorer(folder / NETWORK, thread_count(threads))
-        if scorer.outputs != len(names) + 1:
-            raise ModelError(
-                f"{folder}: the network has {scorer.outputs - 1} classes, but the config lists {len(names)}"
-            )
-        hidden = {_known(label, names) for label in ([hide] if isinstance(hide, str) else hide)}
-        return cls(config, scorer, chosen, hidden, _probability(min_prob, "the lowest probability"))
+            chosen[known_label(label, names)] = probability(value, f"the threshold for {label}")
+        scorer = _open_scorer(folder, thread_count(threads))
+        if scorer.outputs - len(names) not in (1, 2):
+            raise ModelError(f"{folder}: the network has {scorer.outputs} outputs, but the config {len(names)} classes")
+        hidden = {known_label(label, names) for label in ([hide] if isinstance(hide, str) else hide)}
+        return cls(config, scorer, chosen, hidden, probability(min_prob, "the lowest probability"))
 
     def detect(self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> list[Event]:
         """The events in a file, or in an array at `sample_rate`, in order of time."""
@@ -74,8 +71,9 @@ class Detector:
         self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None
     ) -> tuple[NDArray[np.float64], Floats]:
         """Each 40 ms frame's start time, and its probabilities as (frames, `classes`)."""
-        stretches = self._scorer.score(Recording(source, sample_rate=sample_rate, track=track))
-        probs = np.concatenate([np.zeros((0, len(self.classes)), np.float32), *(s.probs[:, :-1] for s in stretches)])
+        stretches = self.scorer.score(Recording(source, sample_rate=sample_rate, track=track))
+        count = len(self.classes)
+        probs = np.concatenate([np.zeros((0, count), np.float32), *(s.probs[:, :count] for s in stretches)])
         return np.arange(len(probs), dtype=np.float64) * FRAME_S, probs
 
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
@@ -87,7 +85,7 @@ class Detector:
 
     def listen(self, recording: Recording, tracker: Tracker, progress: Progress | None = None) -> Iterator[Stretch]:
         """Score a recording into `tracker`, passing the audio on so that a recogniser hears the same samples."""
-        for stretch in self._scorer.score(recording):
+        for stretch in self.scorer.score(recording):
             tracker.add(stretch.probs)
             if progress:
                 progress(recording.duration, recording.stated_duration)
@@ -95,8 +93,8 @@ class Detector:
 
     def conclude(self, recording: Recording, tracker: Tracker) -> Result:
         """The result, once `listen` has run to its end."""
-        duration = math.floor(recording.samples_read * 1000 / SAMPLE_RATE) / 1000
-        events = tracker.events(self.thresholds, duration)
+        duration = recording.rounded_duration
+        events = tracker.events(self.thresholds, duration, self.scorer.rules)
         return Result(
             recording.file,
             duration,
@@ -107,7 +105,15 @@ class Detector:
         )
 
 
-def _known(label: str, names: list[str]) -> str:
+def _open_scorer(folder: Path, threads: int) -> Scoring:
+    if not is_published(folder):
+        return Scorer(folder, threads)
+    from earwitness.detect.published import PublishedScorer  # imports onnx, which is slow
+
+    return PublishedScorer(folder, threads)
+
+
+def known_label(label: str, names: list[str]) -> str:
     for name in names:
         if name.lower() == label.strip().lower().replace(" ", "_").replace("-", "_"):
             return name
@@ -116,7 +122,7 @@ def _known(label: str, names: list[str]) -> str:
     raise OptionError(f"unknown class {label!r}: {hint}")
 
 
-def _probability(value: float, what: str) -> float:
+def probability(value: float, what: str) -> float:
     if not 0 <= value <= 1:
         raise OptionError(f"{what} must be from 0 to 1, got {value}")
     return float(value)

@@ -21,14 +21,13 @@ class Rules:
     low_ratio: float  # an event lasts while its probability stays above this share of its peak
     bridge: int  # the longest dip inside one event
     shortest: int
+    median: bool = False  # a moving median in place of the mean
+    trim: bool = True  # if false, `low_ratio` is a share of the threshold
 
 
 SPEAKER_RULES = Rules(smooth=3, low_ratio=0.3, bridge=5, shortest=3)
 BACKGROUND_RULES = Rules(smooth=7, low_ratio=0.22, bridge=25, shortest=3)
-
-
-def rules_for(label: str) -> Rules:
-    return SPEAKER_RULES if taxonomy.is_speaker(label) else BACKGROUND_RULES
+RULES: Sequence[Rules] = (SPEAKER_RULES, BACKGROUND_RULES)
 
 
 class Tracker:
@@ -47,14 +46,16 @@ class Tracker:
             pieces += [(self._frames + a, probs[a:b, column].copy()) for a, b in runs(raised[:, column])]
         self._frames += len(probs)
 
-    def events(self, thresholds: Mapping[str, float], duration: float) -> list[Event]:
+    def events(self, thresholds: Mapping[str, float], duration: float, rules: Sequence[Rules] = RULES) -> list[Event]:
         """The events of the classes in `thresholds`, in order of time."""
         found = [
-            event for label, threshold in thresholds.items() for event in self._of_class(label, threshold, duration)
+            event
+            for label, threshold in thresholds.items()
+            for event in self._of_class(label, threshold, duration, rules[not taxonomy.is_speaker(label)])
         ]
         return _without_rivals(sorted(found, key=lambda event: (event["start"], event["end"], event["label"])))
 
-    def _of_class(self, label: str, threshold: float, duration: float) -> list[Event]:
+    def _of_class(self, label: str, threshold: float, duration: float, rules: Rules) -> list[Event]:
         if not self._pieces[label]:
             return []
         curve = np.zeros(self._frames, np.float32)
@@ -64,21 +65,24 @@ class Tracker:
             Event(
                 label=label, start=round(a * FRAME_S, 2), end=min(round(b * FRAME_S, 2), duration), prob=round(prob, 3)
             )
-            for (a, b), prob in find(curve, threshold, rules_for(label))
+            for (a, b), prob in find(curve, threshold, rules)
             if a * FRAME_S < duration
         ]
 
 
 def find(curve: Floats, threshold: float, rules: Rules) -> list[tuple[Run, float]]:
     """One class's events, each with its smoothed peak. Hysteresis: they reach `threshold`, and end well below it."""
-    kernel = np.full(rules.smooth, 1 / rules.smooth, np.float32)
-    smooth = np.convolve(np.pad(curve, rules.smooth // 2, mode="edge"), kernel, "valid")
+    padded = np.pad(curve, rules.smooth // 2, mode="edge")
+    if rules.median:
+        smooth = np.median(np.lib.stride_tricks.sliding_window_view(padded, rules.smooth), axis=1)
+    else:
+        smooth = np.convolve(padded, np.full(rules.smooth, 1 / rules.smooth, np.float32), "valid")
     found = []
     for first, stop in runs(smooth > max(FLOOR, rules.low_ratio * threshold), rules.bridge):
         part = smooth[first:stop]
         if (peak := part.max()) < threshold:
             continue
-        for a, b in runs(part >= min(max(FLOOR, threshold), rules.low_ratio * peak), rules.bridge):
+        for a, b in runs(part >= min(max(FLOOR, threshold), rules.low_ratio * peak * rules.trim), rules.bridge):
             if b - a >= rules.shortest and part[a:b].max() >= threshold:
                 found.append(((first + a, first + b), float(part[a:b].max())))
     return found

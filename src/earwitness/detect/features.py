@@ -12,10 +12,12 @@ FRAME_S = FRAME / SAMPLE_RATE
 HOP = 160
 FFT_SIZE = 512
 BINS = FFT_SIZE // 2 + 1
+USUAL_LEVEL = 0.01  # of speech in a finished recording
 SILENCE = 1e-20  # power that stands in for digital silence, so that ratios stay finite
 
 _SPAN = 400
 _TAPER = np.hanning(_SPAN + 1)[:-1].astype(np.float32)
+FULL_SCALE = FFT_SIZE * float(np.square(_TAPER).sum()) / 2  # a plain STFT's power over ours, at level 1
 _RUMBLE_BLOCK = 80  # removing each 5 ms block's mean is a high-pass near 100 Hz
 
 
@@ -31,10 +33,32 @@ def level(samples: Floats) -> float:
     return max(float(power[-(len(power) // 10 + 1) :].mean()), SILENCE) if len(power) else 1.0
 
 
+def at_usual_level(samples: Floats) -> Floats:
+    """For networks whose features depend on the level, as Whisper's do."""
+    return np.asarray(samples * (USUAL_LEVEL / level(samples)) ** 0.5)
+
+
 def spectrogram(samples: Floats, reference: float) -> Floats:
     """Power as (time, BINS), four rows per frame. The rows of a sound at `reference` level sum to 1."""
-    padded = np.pad(samples, (_SPAN - HOP) // 2)
+    return _power(np.pad(samples, (_SPAN - HOP) // 2), reference)
+
+
+def centred_spectrogram(samples: Floats) -> Floats:
+    """The power of a plain STFT whose rows are centred on multiples of HOP, as torchaudio computes it."""
+    return _power(np.pad(samples, _SPAN // 2, mode="reflect"), 1 / FULL_SCALE)
+
+
+def periodicity(samples: Floats, lowest: float, highest: float) -> tuple[Floats, Floats]:
+    """Every 10 ms, the highest normalised autocorrelation at a pitch in this range, and that pitch in Hz."""
+    padded = np.pad(np.diff(samples, prepend=samples[:1]) + 0.1 * samples, (FRAME - HOP) // 2)
+    pieces = np.lib.stride_tricks.sliding_window_view(padded, FRAME)[::HOP]
+    correlation = np.fft.irfft(np.abs(np.fft.rfft(pieces, 1024)) ** 2)
+    lags = np.arange(int(SAMPLE_RATE / highest), int(SAMPLE_RATE / lowest))
+    strength = (correlation[:, lags] / (1 - lags / FRAME)).max(axis=1) / (correlation[:, 0] + 1e-12)
+    return strength, SAMPLE_RATE / lags[correlation[:, lags].argmax(axis=1)]  # unscaled, so shorter lags win ties
+
+
+def _power(padded: Floats, reference: float) -> Floats:
     pieces = np.lib.stride_tricks.sliding_window_view(padded, _SPAN)[::HOP]
-    gain = np.float32((reference * float(np.square(_TAPER).sum()) / 2) ** -0.5)
-    spectrum = np.fft.rfft(pieces * (_TAPER * gain), FFT_SIZE, norm="ortho")
-    return np.square(np.abs(spectrum))
+    gain = np.float32((reference * FULL_SCALE / FFT_SIZE) ** -0.5)
+    return np.square(np.abs(np.fft.rfft(pieces * (_TAPER * gain), FFT_SIZE, norm="ortho")))

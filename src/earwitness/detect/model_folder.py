@@ -1,16 +1,22 @@
-"""A trained detector on disk: `model.onnx` and `config.json`."""
+"""A trained detector on disk: in our layout, or in the one that the Speech Event Detector is published in."""
 
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from earwitness.errors import ModelError, OptionError
 from earwitness.hub import locate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PROFILES = ("balanced", "sensitive", "precise")
-NETWORK, CONFIG = "model.onnx", "config.json"
+NETWORK, REFEREE, CONFIG = "model.onnx", "referee.onnx", "config.json"
+NAMER, PUBLISHED_WEIGHTS = "namer.safetensors", "model.safetensors"
+LOCATOR_TYPE, PUBLISHED_TYPE = "earwitness-locator", "sed-cnn-transformer"
+BURST = "burst"  # an output for any sound of the speaker's, which also lets clips of unknown type teach something
 EMBEDDED = Path(__file__).parent.parent / "model"
+
+_PUBLISHED_PROFILES = {"balanced": "thresholds.json", "sensitive": "thresholds_sensitive.json"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,7 @@ class SoundClass:
 
 @dataclass(frozen=True)
 class ModelConfig:
-    """The network's outputs are `classes`, in order, and then speech."""
+    """The network's outputs are `classes`, in order, then any burst (from version 2 on), then speech."""
 
     name: str
     licence: str
@@ -38,16 +44,31 @@ class ModelConfig:
     def read(cls, folder: Path) -> "ModelConfig":
         path = folder / CONFIG
         if not _complete(folder):
-            raise ModelError(f"{folder} is not a detector's folder: it needs {NETWORK} and {CONFIG}")
+            raise ModelError(
+                f"{folder} is not a detector's folder: it needs {CONFIG}, and {NETWORK} or {PUBLISHED_WEIGHTS}. "
+                "`earwitness train convert` makes one of a published .pt file"
+            )
         try:
             record = json.loads(path.read_bytes())
+            if is_published(folder):
+                return _read_published(folder, record)
+            if record.get("model_type") == LOCATOR_TYPE:
+                raise ModelError(f"{folder} only locates bursts: use it with `earwitness bursts`")
             if record["version"] > FORMAT_VERSION:
                 raise ModelError(f"{path} has format version {record['version']}: upgrade earwitness to load it")
             return cls(record["name"], record["licence"], [SoundClass(**entry) for entry in record["classes"]])
         except KeyError as error:
             raise ModelError(f"{path} has no {error} field") from error
-        except (OSError, ValueError, TypeError) as error:
-            raise ModelError(f"{path} cannot be read: {error}") from error
+        except (OSError, ValueError, TypeError, AttributeError) as error:
+            raise ModelError(f"{folder} cannot be read: {error}") from error
+
+    def thresholds(self, profile: str) -> dict[str, float]:
+        """Of the classes that are on."""
+        check_profile(profile)
+        chosen = {entry.name: entry.thresholds[profile] for entry in self.classes if profile in entry.thresholds}
+        if not chosen and (known := sorted({name for entry in self.classes for name in entry.thresholds})):
+            raise OptionError(f"{self.name} has no {profile} profile: choose {' or '.join(known)}")
+        return chosen
 
 
 def check_profile(profile: str) -> None:
@@ -57,8 +78,34 @@ def check_profile(profile: str) -> None:
 
 def find_model(name: str | Path | None) -> Path:
     """The embedded model, a folder, or a Hugging Face repository's files."""
-    return EMBEDDED if name in (None, "embedded") else locate(str(name), [NETWORK, CONFIG], _complete)
+    if name in (None, "embedded"):
+        return EMBEDDED
+    files = [NETWORK, REFEREE, NAMER, "*.json", f"*{PUBLISHED_WEIGHTS}"]
+    folder = locate(str(name), files, lambda path: _complete(path) or _complete(path / "checkpoints"))
+    return folder / "checkpoints" if not _complete(folder) and _complete(folder / "checkpoints") else folder
+
+
+def is_published(folder: Path) -> bool:
+    return not (folder / NETWORK).is_file()
 
 
 def _complete(folder: Path) -> bool:
-    return (folder / NETWORK).is_file() and (folder / CONFIG).is_file()
+    return (folder / CONFIG).is_file() and ((folder / NETWORK).is_file() or (folder / PUBLISHED_WEIGHTS).is_file())
+
+
+def _read_published(folder: Path, record: dict[str, Any]) -> ModelConfig:
+    """A class that a profile does not list has the threshold 0.5, and one above 1 is off."""
+
+    def table(name: str) -> dict[str, Any]:
+        return dict(json.loads((folder / name).read_bytes())) if (folder / name).is_file() else {}
+
+    if record.get("model_type") != PUBLISHED_TYPE:
+        raise ModelError(f"{folder} holds a model of type {record.get('model_type')!r}, which is not a detector")
+    overrides = table("threshold_overrides.json")
+    files = _PUBLISHED_PROFILES | record.get("threshold_profiles", {})
+    profiles = {profile: table(Path(file).name) | overrides.get(profile, {}) for profile, file in files.items()}
+    classes = [
+        SoundClass(name, {profile: value for profile, of in profiles.items() if (value := of.get(name, 0.5)) <= 1})
+        for name in record["classes"]
+    ]
+    return ModelConfig(PUBLISHED_TYPE, record.get("license", "unspecified"), classes)

@@ -7,8 +7,8 @@ from typing import Any
 
 from earwitness.errors import OptionError
 from earwitness.formats.spreadsheet import split_rows
-from earwitness.labels import data_table
 from earwitness.merge.spelling import OWN, Spelling
+from earwitness.taxonomy import data_table
 from earwitness.textfile import place, read_text, read_toml
 from earwitness.vocabulary import any_class, known_class
 
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def load_spelling(name: str | Path) -> Spelling:
     """`dia`, `orpheus`, `cosyvoice`, or a TOML, JSON or two-column file of classes and their tags."""
-    presets, path = data_table("tags.toml"), Path(name)
+    presets, path = data_table("tags"), Path(name)
     if not path.is_file() and str(name).lower() not in presets:
         raise OptionError(f"unknown tags {str(name)!r}: give {', '.join(presets)} or a file")
     with place(path):

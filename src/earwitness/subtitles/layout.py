@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from earwitness.labels import data_table
 from earwitness.script import ends_clause, ends_sentence
 from earwitness.subtitles.preset import Preset
 from earwitness.subtitles.units import Unit
+from earwitness.taxonomy import data_table
 
-_BEFORE, _NEVER_AFTER = (frozenset(data_table("breaks.toml")[key].split()) for key in ("before", "never_after"))
+_BEFORE, _NEVER_AFTER = (frozenset(data_table("breaks")[key].split()) for key in ("before", "never_after"))
 
 LONGEST_PAUSE_S = 1.5  # inside a cue
 # Costs, on the scale of `_break_cost`.

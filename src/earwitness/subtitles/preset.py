@@ -7,7 +7,7 @@ from unicodedata import combining, east_asian_width
 
 from earwitness import taxonomy
 from earwitness.errors import OptionError
-from earwitness.labels import data_table
+from earwitness.taxonomy import data_table
 from earwitness.textfile import place, read_toml
 from earwitness.vocabulary import any_class, phrase
 
@@ -58,7 +58,7 @@ def _is_wide(character: str) -> bool:
 
 def load_preset(name: str | Path = "netflix") -> Preset:
     """A preset by name, or a TOML file of the values that differ from Netflix's."""
-    presets, path = data_table("presets.toml"), Path(name)
+    presets, path = data_table("presets"), Path(name)
     if not path.is_file() and str(name).lower() not in presets:
         raise OptionError(f"unknown preset {str(name)!r}: give {', '.join(presets)} or a TOML file")
     base, given = presets["netflix"], presets.get(str(name).lower()) or read_toml(path)

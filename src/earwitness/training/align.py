@@ -13,9 +13,9 @@ from earwitness.audio import load_audio
 from earwitness.detect.features import frame_power
 from earwitness.errors import AudioError, OptionError
 from earwitness.intervals import Run, runs
+from earwitness.labels import Labels
 from earwitness.records import SAMPLE_RATE, Floats
 from earwitness.training.ctc import ANYTHING, Aligner
-from earwitness.training.labels import Labels
 from earwitness.training.manifest import Row, Timed
 
 ENGLISH, OTHERS = "facebook/wav2vec2-base-960h", "facebook/mms-1b-all"

@@ -1,14 +1,17 @@
 """A manifest's clips, with frame targets derived from their labels."""
 
+import copy
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from earwitness import taxonomy
 from earwitness.detect.features import FRAME, FRAME_S, SILENCE, frame_power
+from earwitness.detect.model_folder import BURST
 from earwitness.intervals import Run, join, paint, runs
 from earwitness.taxonomy import SPEECH
 from earwitness.training import pauses
@@ -16,7 +19,6 @@ from earwitness.training.audio_cache import decode_all
 from earwitness.training.clip import UNKNOWN, Clip
 from earwitness.training.manifest import Row
 
-BURST = "burst"  # an output for any sound of the speaker's, which lets clips of unknown type teach something
 DOUBTED_LABEL = 0.8  # the target for a label marked unreliable
 SPEAKER_BRIDGE, BACKGROUND_BRIDGE = 7, 25  # frames of quiet that one sound may contain
 
@@ -43,6 +45,11 @@ class Sound:
     spans: list[Run]
     row: Row
 
+    @cached_property
+    def gain(self) -> float:
+        """What brings the whole clip to 0 dB."""
+        return self.clip.gain(0)
+
 
 class Pool:
     """Sounds to draw from. Large sources and doubted labels are drawn less often per clip."""
@@ -50,10 +57,14 @@ class Pool:
     def __init__(self, sounds: list[Sound]) -> None:
         self.sounds = sounds
         sizes = Counter(s.row.source for s in sounds)
-        self._odds = np.cumsum([(1 if s.row.reliable else 0.5) * (sizes[s.row.source] + 10) ** -0.4 for s in sounds])
+        self._odds = np.cumsum([(1 if s.row.reliable else 0.5) * (sizes[s.row.source] + 10) ** -0.5 for s in sounds])
 
     def __len__(self) -> int:
         return len(self.sounds)
+
+    def fold(self, index: int, count: int) -> list[Sound]:
+        groups = sorted({sound.row.group or sound.row.audio for sound in self.sounds})[index::count]
+        return [sound for sound in self.sounds if (sound.row.group or sound.row.audio) in groups]
 
     def draw(self, rng: np.random.Generator) -> Sound:
         return self.sounds[int(np.searchsorted(self._odds, rng.random() * self._odds[-1]))]
@@ -82,6 +93,16 @@ class Bank:
                 by_kind[row.kind].append(sound)
         self.classes = {label: Pool(sounds) for label, sounds in by_label.items() if label in outputs[:-2]}
         self.kinds = {kind: Pool(sounds) for kind, sounds in by_kind.items()}
+
+    def folds(self, count: int) -> list["Bank"]:
+        """Parts that share no group's sounds. A pool that has too few groups is missing from some."""
+        parts = [copy.copy(self) for _ in range(count)]
+        for index, part in enumerate(parts):
+            part.classes = {
+                label: Pool(own) for label, pool in self.classes.items() if (own := pool.fold(index, count))
+            }
+            part.kinds = {kind: Pool(pool.fold(index, count) or pool.sounds) for kind, pool in self.kinds.items()}
+        return [part for part in parts if part.classes]
 
     def _label(self, row: Row, clip: Clip) -> Sound:
         spans = [(0, len(clip))]

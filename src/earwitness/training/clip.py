@@ -47,11 +47,14 @@ class Clip:
     def with_samples(self, samples: Floats) -> "Clip":
         return Clip(samples.astype(np.float32, copy=False), self.targets)
 
-    def at_level(self, db: float) -> "Clip":
-        """Scaled so that the frames within 20 dB of the loudest have this mean power."""
+    def gain(self, db: float) -> float:
+        """The factor that gives this mean power to the frames within 20 dB of the loudest."""
         power = frame_power(self.samples)
         active = max(float(power[power >= power.max() / 100].mean()), SILENCE)
-        return self.with_samples(self.samples * (10 ** (db / 20) / active**0.5))
+        return float(10 ** (db / 20) / active**0.5)
+
+    def at_level(self, db: float) -> "Clip":
+        return self.with_samples(self.samples * self.gain(db))
 
     def at_speed(self, twentieths: int) -> "Clip":
         """Played at `twentieths` / 20 of its speed, which shifts the pitch too."""

@@ -13,7 +13,7 @@ RESNET = "timm/resnet18.a1_in1k"
 def _check(settings: "Config | NetworkConfig") -> None:
     for setting in fields(settings):
         value = getattr(settings, setting.name)
-        if setting.type is int and not (isinstance(value, int) and value >= (setting.name != "seed")):
+        if setting.type is int and not (isinstance(value, int) and value >= (setting.default != 0)):
             raise ValueError(f"{setting.name} must be a positive whole number, got {value!r}")
         if setting.type is float and not (isinstance(value, int | float) and value >= 0):
             raise ValueError(f"{setting.name} must be a number from 0 up, got {value!r}")
@@ -21,6 +21,7 @@ def _check(settings: "Config | NetworkConfig") -> None:
 
 @dataclass(frozen=True)
 class NetworkConfig:
+    architecture: str = "resnet"  # or "article", whose sizes are fixed
     bands: int = 64
     width: int = 64
     blocks: tuple[int, int, int] = (1, 2, 2)
@@ -31,6 +32,10 @@ class NetworkConfig:
     def __post_init__(self) -> None:
         object.__setattr__(self, "blocks", tuple(self.blocks))
         _check(self)
+        if self.architecture not in ("resnet", "article"):
+            raise ValueError(f'architecture must be "resnet" or "article", got {self.architecture!r}')
+        if self.architecture == "article" and self.start_from == RESNET:
+            object.__setattr__(self, "start_from", "")
         if self.bands % 16 or self.hidden % 2 or len(self.blocks) != 3:
             raise ValueError("bands must be a multiple of 16, hidden even, and blocks three numbers")
         if self.start_from in (RESNET, "embedded") and self.width != 64:
@@ -42,11 +47,13 @@ class Config:
     name: str = "detector"
     licence: str = "unspecified"  # of the weights; it follows from the data's
     extra_classes: tuple[str, ...] = ()  # labels of the manifest to report after the 54
+    without_sources: tuple[str, ...] = ()  # left out of training and calibration, and then scored
     timed_share: float = 0.02  # examples that are cut from `strong` recordings
     steps: int = 6000
     batch: int = 32  # over all processes
     frames: int = 96  # per example, 40 ms each. Short examples hold the most events for their cost
     final_frames: int = 160  # in the last fifth of the steps, to learn windows as long as those in use
+    referee_steps: int = 0  # 0 for a model without a referee
     learning_rate: float = 1.5e-3
     weight_decay: float = 0.1
     seed: int = 0
@@ -56,8 +63,8 @@ class Config:
 
     def __post_init__(self) -> None:
         _check(self)
-        if isinstance(self.extra_classes, str):
-            raise ValueError("extra_classes must be a list")
+        if isinstance(self.extra_classes, str) or isinstance(self.without_sources, str):
+            raise ValueError("extra_classes and without_sources must be lists")
         if self.frames % STRIDE or self.final_frames % STRIDE or min(self.frames, self.final_frames) < 48:
             raise ValueError(f"frames and final_frames must be multiples of {STRIDE}, from 48 up")
 

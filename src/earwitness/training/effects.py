@@ -1,11 +1,14 @@
 """What rooms, microphones and telephone lines do to a signal. Each effect keeps the length."""
 
+import av
 import numpy as np
 from scipy import fft, signal
 
 from earwitness.records import SAMPLE_RATE, Floats
 
 _TELEPHONE = signal.butter(5, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
+# encoder: (its lowest and highest bit rate, the samples by which it delays the sound)
+_CODECS = {"libopus": (6_000, 20_000, 104), "libmp3lame": (12_000, 40_000, 0), "g722": (64_000, 64_000, 22)}
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -78,6 +81,32 @@ def muffle(rng: np.random.Generator, samples: Floats) -> Floats:
     """A low-pass, as by a low sample rate or a low bit rate."""
     sections = signal.butter(8, rng.uniform(3600, 7400), fs=SAMPLE_RATE, output="sos")
     return np.asarray(signal.sosfilt(sections, samples), np.float32)
+
+
+def compress(rng: np.random.Generator, samples: Floats) -> Floats:
+    """Through a lossy codec and back."""
+    name = str(rng.choice(list(_CODECS), p=[0.5, 0.4, 0.1]))
+    lowest, highest, delay = _CODECS[name]
+    encoder = av.CodecContext.create(name, "w")
+    decoder = av.CodecContext.create({"libmp3lame": "mp3"}.get(name, name), "r")
+    assert isinstance(encoder, av.AudioCodecContext) and isinstance(decoder, av.AudioCodecContext)
+    for context in (encoder, decoder):
+        context.sample_rate, context.layout = SAMPLE_RATE, "mono"
+    encoder.format, encoder.bit_rate = (encoder.codec.audio_formats or [])[0], int(rng.uniform(lowest, highest))
+    encoder.options = {"compression_level": "7" if name == "libmp3lame" else "2"}  # their quick settings
+    gain = 0.7 / (np.abs(samples).max() + 1e-9)
+    frame = av.AudioFrame.from_ndarray(np.pad(samples * gain, (0, delay))[None].astype(np.float32), "flt", "mono")
+    frame.rate = SAMPLE_RATE
+    resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
+    heard = [frame for packet in [*encoder.encode(frame), *encoder.encode(None)] for frame in decoder.decode(packet)]
+    line = np.concatenate([part.to_ndarray()[0] for frame in [*heard, None] for part in resampler.resample(frame)])
+    return np.asarray(line[delay : delay + len(samples)] / gain, np.float32)
+
+
+def loudspeaker(rng: np.random.Generator, samples: Floats) -> Floats:
+    """A small, compressed loudspeaker: no bass, and the resonances of its box."""
+    sections = signal.butter(3, (rng.uniform(200, 600), rng.uniform(3500, 7000)), "band", fs=SAMPLE_RATE, output="sos")
+    return equalise(rng, equalise(rng, signal.sosfilt(sections, overdrive(rng, samples))))
 
 
 def overdrive(rng: np.random.Generator, samples: Floats) -> Floats:

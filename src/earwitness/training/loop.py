@@ -3,12 +3,13 @@
 import logging
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, distributed
+from torch import Tensor, distributed, nn
 from torch.nn import functional as F
 
 from earwitness.detect import features
@@ -17,23 +18,24 @@ from earwitness.training import optimiser
 from earwitness.training.clip import UNKNOWN
 from earwitness.training.config import Config
 from earwitness.training.mixer import Mixer
-from earwitness.training.network import Network
-from earwitness.training.weights import start_from
 
 log = logging.getLogger(__name__)
 
 
-def fit(config: Config, mixer: Mixer, checkpoint: Path, device: str = "cpu") -> Network:
+def fit(
+    network: nn.Module, outputs: Sequence[str], config: Config, mixer: Mixer, checkpoint: Path, device: str = "cpu"
+) -> None:
+    """Teach `network` to map spectrograms to the logits of `outputs`. It is left on the CPU, ready to export."""
     rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-    outputs = list(mixer.bank.column)
-    torch.manual_seed(config.seed)
     torch.set_flush_denormal(True)
-    network = Network(config.network, len(outputs)).to(device)
+    network.to(device).train()
+    columns = [mixer.bank.column[name] for name in outputs]
     optimisers = optimiser.build(network, config.learning_rate, config.weight_decay)
-    identity = {"outputs": outputs, "network": asdict(config.network)}
+    identity = {"outputs": list(outputs), "network": asdict(config.network)}
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
+        saved["identity"]["network"].setdefault("architecture", "resnet")
         if saved["identity"] != identity:
             raise EarwitnessError(f"{checkpoint} holds another network or other classes: choose a new output folder")
         network.load_state_dict(saved["network"])
@@ -41,10 +43,6 @@ def fit(config: Config, mixer: Mixer, checkpoint: Path, device: str = "cpu") -> 
             each.load_state_dict(state)
         done = saved["step"]
         log.info("resuming after step %d", done)
-    elif config.network.start_from:
-        start_from(network, outputs, config.network.start_from)
-    if processes > 1:
-        distributed.init_process_group("gloo" if device == "cpu" else "nccl")
 
     losses, since = [], time.monotonic()
     for step in range(done, config.steps):
@@ -52,7 +50,7 @@ def fit(config: Config, mixer: Mixer, checkpoint: Path, device: str = "cpu") -> 
         torch.manual_seed(hash(seeds[0]))
         frames = config.frames if step < 0.8 * config.steps else config.final_frames
         power, targets = (tensor.to(device) for tensor in _batch(mixer, seeds, frames))
-        loss = masked_loss(network.classify(_disturb(network.log_mel(power))), targets)
+        loss = masked_loss(network(power), targets[:, :, columns])
         network.zero_grad()
         loss.backward()
         if processes > 1:
@@ -69,9 +67,7 @@ def fit(config: Config, mixer: Mixer, checkpoint: Path, device: str = "cpu") -> 
             pace = (time.monotonic() - since) / len(losses)
             log.info("step %d of %d: loss %.3f, %.2f s a step", step + 1, config.steps, np.mean(losses), pace)
             losses, since = [], time.monotonic()
-    if processes > 1:
-        distributed.destroy_process_group()
-    return network.cpu().eval()
+    network.cpu().eval()
 
 
 def masked_loss(logits: Tensor, targets: Tensor) -> Tensor:
@@ -104,16 +100,7 @@ def _batch(mixer: Mixer, seeds: list[tuple[int, int, int]], frames: int) -> tupl
     return torch.from_numpy(np.stack(spectra)), torch.from_numpy(np.stack(targets))
 
 
-def _disturb(log_mel: Tensor) -> Tensor:
-    """A smooth random colouring of every example, and a masked band in some."""
-    batch, _, bands = log_mel.shape
-    log_mel = log_mel + F.interpolate(torch.randn(batch, 1, 6) * 0.15, bands, mode="linear").to(log_mel)
-    distance = (torch.arange(bands) - torch.rand(batch, 1, 1) * bands).abs()
-    masked = (distance < torch.rand(batch, 1, 1) * bands / 12) & (torch.rand(batch, 1, 1) < 0.3)
-    return torch.where(masked.to(log_mel.device), log_mel.mean((1, 2), keepdim=True), log_mel)
-
-
-def _sum_gradients(network: Network) -> None:
+def _sum_gradients(network: nn.Module) -> None:
     gradients = [weight.grad for weight in network.parameters() if weight.grad is not None]
     flat = torch.cat([gradient.flatten() for gradient in gradients])
     distributed.all_reduce(flat)

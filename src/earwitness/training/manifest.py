@@ -1,5 +1,6 @@
 """The list of labelled clips that training reads: JSON Lines, one clip a line."""
 
+import hashlib
 import json
 import math
 import os
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from earwitness.errors import EarwitnessError
+from earwitness.textfile import read_text
 
 T = TypeVar("T")
 Timed = tuple[str, float, float]
@@ -55,17 +57,15 @@ def read_lines(path: Path, convert: Callable[[dict[str, Any]], T]) -> list[T]:
     return items
 
 
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeError as error:
-        raise EarwitnessError(f"{path} is not UTF-8 text: save it as UTF-8") from error
-
-
 def timed(label: str, start: float | str, end: float | str) -> Timed:
     if not 0 <= float(start) <= float(end) < math.inf:
         raise ValueError(f"{label} from {start} to {end} is not a span of seconds")
     return label, float(start), float(end)
+
+
+def group_draw(group: str) -> float:
+    """A fixed number from 0 to 1, by which a speaker or recording is put in a split."""
+    return int.from_bytes(hashlib.sha256(group.encode()).digest()[:4]) / 2**32
 
 
 def write_manifest(path: Path, rows: Iterable[Row]) -> int:

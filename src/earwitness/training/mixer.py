@@ -17,8 +17,9 @@ from earwitness.training.clip import UNKNOWN, Clip
 
 LONGEST_SPEAKER_SOUND = 75
 COMMON = {"laugh": 3.0, "cough": 1.4, "sigh": 1.4, "throat_clear": 1.3}  # in conversation; factors on their odds
+BRIEF = {"laugh": 0.4, "cough": 0.3, "throat_clear": 0.2}  # shares cut to a pulse or a few, as in conversation
 SMALL_NOISES = ("click", "dishes", "door", "footsteps", "knock", "typing")  # faint, they are in every recording
-MADE_FROM_SPEECH = {"whisper": 0.97, "crowd": 0.25}  # class: share of its examples
+MADE_FROM_SPEECH = {"whisper": 0.97, "crowd": 0.25, "tv_speaker": 0.9}  # class: share of its examples
 
 
 class Mixer:
@@ -38,23 +39,26 @@ class Mixer:
         self.background_odds = {label: weight for label, weight in odds.items() if not taxonomy.is_speaker(label)}
 
     def example(self, seed: Sequence[int], frames: int) -> Clip:
-        return _Scene(self, frames, np.random.default_rng(seed)).build()
+        scene = Scene(self, frames, np.random.default_rng(seed))
+        return scene.surround(scene.voice())
 
 
-class _Scene:
+class Scene:
+    """The parts of one example."""
+
     def __init__(self, mixer: Mixer, frames: int, rng: np.random.Generator) -> None:
         self.mixer, self.bank, self.frames, self.rng = mixer, mixer.bank, frames, rng
 
-    def build(self) -> Clip:
+    def surround(self, scene: Clip) -> Clip:
+        """Put a speaker's track in a place, and record it."""
         rng = self.rng
-        scene = self._voice()
         if self._varies(0.15):
             scene = self._in_room(scene)
         spoken = bool(scene.samples.any())
         around = self._silence(self.frames)
         counts = [0.24, 0.46, 0.3] if self.mixer.augment else [0.25, 0.75, 0]
         for _ in range(rng.choice(3, p=counts) if self.mixer.background_odds else 0):
-            self._add_background(around)
+            self._add_background(around, spoken)
         self._add_noise(around)
         if spoken:
             self._add_handling(around)
@@ -63,18 +67,24 @@ class _Scene:
         breath = scene.targets[:, self.bank.column["breath"]]
         breath[buried & (breath > 0)] = UNKNOWN
         scene.add(around, 0)
-        for odds, effect in ((0.06, effects.telephone), (0.08, effects.muffle), (0.05 * spoken, effects.overdrive)):
+        channel = {
+            effects.telephone: 0.06,
+            effects.muffle: 0.08,
+            effects.overdrive: 0.05 * spoken,
+            effects.compress: 0.1,
+        }
+        for effect, odds in channel.items():
             if self._varies(odds):
                 scene = scene.with_samples(effect(rng, scene.samples))
         return scene
 
-    def _voice(self) -> Clip:
+    def voice(self) -> Clip:
         """The speaker's track: speech, with sounds spliced into it or laid over it."""
         rng = self.rng
         if "strong" in self.bank.kinds and self._varies(self.mixer.timed_share):
             whole = self._crop(self.bank.kinds["strong"].draw(rng).clip, self.frames).at_level(0)
             return Clip.chain([whole, self._silence(self.frames - len(whole))])
-        voice = self._speech(self.frames) if rng.random() < 0.85 else self._silence(self.frames)
+        voice = self.speech(self.frames) if rng.random() < 0.85 else self._silence(self.frames)
         for _ in range(rng.choice(3, p=[0.2, 0.55, 0.25]) if self.mixer.speaker_odds else 0):
             sound = self._speaker_sound().at_level(rng.uniform(-24, -15) if self._varies(0.08) else rng.uniform(-15, 5))
             if self._varies(0.25 if sound.targets[:, self.bank.column["laugh"]].max() > UNKNOWN else 0.1):
@@ -82,20 +92,21 @@ class _Scene:
             else:
                 voice = self._splice(voice, sound)
         if self._varies(0.25):  # a splice must not be a sign of an event
-            other = self._speech(int(rng.integers(6, 40))).at_level(rng.uniform(-12, 4))
+            other = self.speech(int(rng.integers(6, 40))).at_level(rng.uniform(-12, 4))
             voice = self._splice(voice, other if rng.random() < 0.7 else self._silence(len(other)))
         if self._varies(0.04):  # nor a second speaker
             voice.add(
-                self._speech(int(rng.integers(15, self.frames))).at_level(rng.uniform(-15, 0)),
+                self.speech(int(rng.integers(15, self.frames))).at_level(rng.uniform(-15, 0)),
                 int(rng.integers(self.frames)),
             )
         return voice
 
-    def _speech(self, frames: int) -> Clip:
+    def speech(self, frames: int) -> Clip:
         parts: list[Clip] = []
         while (missing := frames - sum(map(len, parts))) > 0:
-            clip = self._crop(self.bank.kinds["speech"].draw(self.rng).clip.at_level(0), missing + missing // 8 + 2)
-            clip = self._vary(clip, 18, 22, 0.4)
+            sound = self.bank.kinds["speech"].draw(self.rng)
+            clip = self._crop(sound.clip, missing + missing // 4 + 2)
+            clip = self.vary(clip.with_samples(clip.samples * sound.gain), 17, 24, 0.4)
             far = self._varies(0.05)
             parts.append(self._in_room(clip).at_level(self.rng.uniform(-22, -6)) if far else clip)
         return Clip.chain(parts).cut(0, frames)
@@ -103,9 +114,13 @@ class _Scene:
     def _splice(self, voice: Clip, sound: Clip) -> Clip:
         """Make room at a quiet moment, and keep the window round the new sound."""
         near = int(self.rng.integers(max(1, len(voice) - 20)))
-        at = near + int(frame_power(voice.samples[near * FRAME : (near + 20) * FRAME]).argmin())
-        before, after = (self._silence(int(self.rng.integers(12)) * (self.rng.random() < 0.3)) for _ in range(2))
-        spliced = Clip.chain([voice.cut(0, at), before, sound, after, voice.cut(at, len(voice))])
+        reach = 5 if self._varies(0.25) else 20  # a real sound need not wait for a pause
+        at = near + int(frame_power(voice.samples[near * FRAME : (near + reach) * FRAME]).argmin())
+        before, after = (int(self.rng.integers(12)) * (self.rng.random() < 0.3) for _ in range(2))
+        if self._varies(0.3):  # it runs into the words
+            before, after = (-int(self.rng.integers(len(sound) // 4 + 1)) for _ in range(2))
+        spliced = Clip.chain([voice.cut(0, at), self._silence(before + len(sound) + after), voice.cut(at, len(voice))])
+        spliced.add(sound, at + before)
         extra = len(spliced) - len(voice)
         first = int(np.clip(at + extra * 0.9 - len(voice), 0, extra))
         return spliced.cut(first, first + len(voice))
@@ -114,8 +129,8 @@ class _Scene:
         if "burst" in self.bank.kinds and self._varies(0.03):
             return self._recorded(self.bank.kinds["burst"], LONGEST_SPEAKER_SOUND)
         label = self._pick(self.mixer.speaker_odds)
-        if label == "laugh" and self._varies(0.35):  # in conversation, most laughs are a few pulses
-            return self._sound(label, int(self.rng.integers(10, 25)))
+        if self._varies(BRIEF.get(label, 0)):
+            return self._sound(label, int(self.rng.integers(7, 25)))
         sound = self._sound(label, LONGEST_SPEAKER_SOUND)
         if label == "laugh" and self._varies(0.15):  # and others join in
             sound = sound.at_level(0)
@@ -123,10 +138,12 @@ class _Scene:
                 sound.add(self._sound(label, len(sound)).at_level(self.rng.uniform(-10, 0)), int(self.rng.integers(8)))
         return sound
 
-    def _add_background(self, around: Clip) -> None:
+    def _add_background(self, around: Clip, spoken: bool) -> None:
         rng = self.rng
         longest = self.frames if rng.random() < 0.5 else int(rng.integers(40, max(41, self.frames)))
         label = self._pick(self.mixer.background_odds)
+        if label == "tv_speaker" and not spoken and self.mixer.augment:  # alone, it is just a recording of speech
+            return
         if "other" in self.bank.kinds and self._varies(0.05):
             sound = self._recorded(self.bank.kinds["other"], longest)
         else:
@@ -144,7 +161,7 @@ class _Scene:
         rng = self.rng
         if "noise" in self.bank.kinds and self._varies(0.12):
             ambience = self._crop(self.bank.kinds["noise"].draw(rng).clip, self.frames)
-            around.add(self._vary(ambience, 16, 20).at_level(rng.uniform(-40, -18)), 0)
+            around.add(self.vary(ambience, 16, 20).at_level(rng.uniform(-40, -18)), 0)
         if rng.random() < 0.8 or not around.samples.any():
             hiss = self._plain(effects.coloured_noise(rng, self.frames * FRAME))
             around.add(hiss.at_level(rng.uniform(-60, -22)), 0)
@@ -167,30 +184,39 @@ class _Scene:
 
     def _sound(self, label: str, longest: int) -> Clip:
         maker, share = synthesis.MAKERS.get(label, (None, MADE_FROM_SPEECH.get(label, 0.0)))
-        if label in self.bank.classes and not self._varies(share):
+        recorded = len(self.bank.classes.get(label, ()))
+        if recorded and not self._varies(share if recorded < 10 else min(share, 0.4)):
             return self._recorded(self.bank.classes[label], longest)
         if maker:
             clip = self._in_room(self._crop(self._plain(maker(self.rng)), longest))
         else:
-            clip = self._whisper() if label == "whisper" else self._babble(longest)
+            clip = {"whisper": self.whisper, "crowd": self._babble, "tv_speaker": self._programme}[label](longest)
         column = self.bank.column
         clip.targets[:, column[label]] = clip.targets[:, column[SPEECH]] if label == "whisper" else 1
-        return self._vary(clip, 20, 20)
+        return self.vary(clip, 20, 20)
 
-    def _whisper(self) -> Clip:
-        speech = self._speech(int(self.rng.integers(25, max(26, self.frames))))
+    def whisper(self, longest: int) -> Clip:
+        speech = self.speech(int(self.rng.integers(25, max(26, longest))))
         speech.targets[:, self.bank.column["breath"]] *= UNKNOWN
         speech.targets[(speech.targets > 0) & (speech.targets < UNKNOWN)] = UNKNOWN
         return speech.with_samples(synthesis.whispered(self.rng, speech.samples))
 
     def _babble(self, frames: int) -> Clip:
-        voices = [self._speech(frames).samples * self.rng.uniform(0.5, 1) for _ in range(self.rng.integers(7, 14))]
+        voices = [self.speech(frames).samples * self.rng.uniform(0.5, 1) for _ in range(self.rng.integers(7, 14))]
         return self._in_room(self._in_room(self._plain(np.sum(voices, axis=0))))
 
-    def _recorded(self, pool: Pool, longest: int) -> Clip:
-        return self._vary(self._excerpt(pool.draw(self.rng), longest), 17, 24)
+    def _programme(self, frames: int) -> Clip:
+        """Talk, often over music, from a loudspeaker across the room."""
+        sound = self.speech(frames)
+        if "music" in self.bank.classes and self._varies(0.5):
+            sound.add(self._recorded(self.bank.classes["music"], frames).at_level(self.rng.uniform(-15, -3)), 0)
+        sound.targets[sound.targets > 0] = UNKNOWN
+        return self._in_room(sound.with_samples(effects.loudspeaker(self.rng, sound.samples)))
 
-    def _excerpt(self, sound: Sound, longest: int) -> Clip:
+    def _recorded(self, pool: Pool, longest: int) -> Clip:
+        return self.vary(self.excerpt(pool.draw(self.rng), longest), 17, 24)
+
+    def excerpt(self, sound: Sound, longest: int) -> Clip:
         """One occurrence, cut tight or with some of what surrounds it."""
         first, stop = sound.spans[self.rng.integers(len(sound.spans))]
         if stop - first > longest:
@@ -202,7 +228,7 @@ class _Scene:
             first, stop = first - int(self.rng.integers(10)), stop + int(self.rng.integers(14))
         return sound.clip.cut(first, stop)
 
-    def _vary(self, clip: Clip, slowest: int, fastest: int, odds: float = 0.75) -> Clip:
+    def vary(self, clip: Clip, slowest: int, fastest: int, odds: float = 0.75) -> Clip:
         if self._varies(odds):
             clip = clip.at_speed(int(self.rng.integers(slowest, fastest + 1)))
         return clip.with_samples(effects.equalise(self.rng, clip.samples)) if self._varies(odds) else clip

@@ -9,6 +9,7 @@ from earwitness.detect.features import BINS
 from earwitness.records import SAMPLE_RATE
 from earwitness.training.config import NetworkConfig
 
+RARE = -4.5  # the logit that every class starts from
 DETAIL = 64  # width of the 40 ms path
 FLOOR = 1e-7  # 70 dB under the reference level: a quiet recording's quantisation noise stays below it
 
@@ -67,33 +68,41 @@ class Network(nn.Module):
         self.join = nn.Linear(3 * hidden, hidden)
         self.refine = nn.Linear(DETAIL, hidden)
         self.head = nn.Linear(hidden, outputs)
-        nn.init.constant_(self.head.bias, -4.5)  # classes are rare
+        nn.init.constant_(self.head.bias, RARE)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def log_mel(self, power: Tensor) -> Tensor:
-        return (torch.log(power @ self.filters + FLOOR) + 9) / 3
-
-    def classify(self, log_mel: Tensor) -> Tensor:
+    def hidden(self, power: Tensor) -> Tensor:
+        log_mel = (torch.log(power @ self.filters + FLOOR) + 9) / 3
+        log_mel = disturb(log_mel) if self.training else log_mel
         stem = self.bn1(self.conv1(F.avg_pool2d(log_mel.unsqueeze(1), (2, 1)))).relu_()
         every_80ms = self.layer1(F.max_pool2d(stem, 3, 2, 1))
         every_160ms = self.layer2(every_80ms)
         every_320ms = self.layer3(every_160ms)
-        local = torch.cat([_stretch(self.coarse(_by_time(every_320ms)), 2), self.middle(_by_time(every_160ms))], 2)
+        local = torch.cat([stretch(self.coarse(_by_time(every_320ms)), 2), self.middle(_by_time(every_160ms))], 2)
         local = self.dropout(self.norm(local))
-        slow = _stretch(self.join(torch.cat([local, self.context(local)[0]], 2)), 4)
+        slow = stretch(self.join(torch.cat([local, self.context(local)[0]], 2)), 4)
         batch = log_mel.shape[0]
         detail = self.fine(_by_time(every_80ms)).reshape(batch, -1, DETAIL)
         detail = detail + self.raw(log_mel.reshape(batch, -1, self.raw.in_features))
-        logits: Tensor = self.head((slow + self.refine(detail.relu())).relu())
-        return logits
+        return torch.relu(slow + self.refine(detail.relu()))
 
     def forward(self, power: Tensor) -> Tensor:
-        return self.classify(self.log_mel(power))
+        logits: Tensor = self.head(self.hidden(power))
+        return logits
+
+
+def disturb(log_mel: Tensor) -> Tensor:
+    """A smooth random colouring of every example, and a masked band in some."""
+    batch, _, bands = log_mel.shape
+    log_mel = log_mel + F.interpolate(torch.randn(batch, 1, 6) * 0.15, bands, mode="linear").to(log_mel)
+    distance = (torch.arange(bands) - torch.rand(batch, 1, 1) * bands).abs()
+    masked = (distance < torch.rand(batch, 1, 1) * bands / 12) & (torch.rand(batch, 1, 1) < 0.3)
+    return torch.where(masked.to(log_mel.device), log_mel.mean((1, 2), keepdim=True), log_mel)
 
 
 def _by_time(maps: Tensor) -> Tensor:
     return maps.permute(0, 2, 3, 1).flatten(2)
 
 
-def _stretch(sequence: Tensor, factor: float) -> Tensor:
+def stretch(sequence: Tensor, factor: float) -> Tensor:
     return F.interpolate(sequence.transpose(1, 2), scale_factor=float(factor), mode="linear").transpose(1, 2)

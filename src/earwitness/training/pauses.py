@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from earwitness.detect import features
 from earwitness.intervals import paint, runs
@@ -33,7 +33,7 @@ def analyse(samples: Floats) -> SpeechFrames:
 
     whole, breathy, hiss = band(150, 8000), band(700, 3800), band(4200, 8000)
     floor = np.percentile(ndimage.uniform_filter1d(breathy, 7), 3)
-    voiced = (_periodicity(samples) > 0.55) & (whole > max(-30, float(np.percentile(whole, 5)) + 6))
+    voiced = (features.periodicity(samples, 70, 400)[0] > 0.55) & (whole > max(-30, float(np.percentile(whole, 5)) + 6))
     sibilant = hiss > np.maximum(breathy + 4, max(-38, float(np.percentile(hiss, 5)) + 15))
     core = paint([run for run in runs(voiced | sibilant | (whole > -13)) if run[1] - run[0] >= 4], steps)
     audible = breathy > max(floor + 7, -58)
@@ -63,13 +63,3 @@ def _inhales(db: Floats, audible: Flags, after_speech: bool) -> list[tuple[int, 
     stop = stop - 12 + int(db[stop - 12 : stop].argmin())
     found = [(first + a, first + b) for a, b in runs(audible[first:stop], bridge=3) if 17 <= b - a <= 90]
     return [(a, b) for a, b in found if np.percentile(db[a:b], 90) - np.median(db[a:b]) < 8]
-
-
-def _periodicity(samples: Floats) -> Floats:
-    """The highest normalised autocorrelation at a voice's pitch (70-400 Hz), every 10 ms."""
-    size = features.FRAME
-    padded = np.pad(np.diff(samples, prepend=samples[:1]) + 0.1 * samples, (size - features.HOP) // 2)
-    pieces = np.lib.stride_tricks.sliding_window_view(padded, size)[:: features.HOP]
-    correlation = fft.irfft(np.abs(fft.rfft(pieces, 1024)) ** 2)
-    lags = np.arange(40, 228)
-    return np.asarray((correlation[:, lags] / (1 - lags / size)).max(axis=1) / (correlation[:, 0] + 1e-12))

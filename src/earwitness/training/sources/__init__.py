@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from earwitness.errors import EarwitnessError, OptionError
-from earwitness.training.labels import Labels
+from earwitness.labels import Labels
 from earwitness.training.manifest import Row, write_manifest
 from earwitness.training.sources import folders, parquet, tables
 from earwitness.training.sources.job import Job
@@ -17,6 +17,7 @@ SOURCES: dict[str, tuple[Callable[[Job], Iterator[Row]], str]] = {
     "dcase": (tables.dcase, ""),
     "demand": (folders.demand, "CC BY 4.0"),
     "dnc": (folders.dnc, "MIT"),
+    "emogator": (folders.emogator, "Apache-2.0"),
     "folders": (folders.by_class, ""),
     "nonverbaltts": (parquet.nonverbal_tts, "CC BY-NC-SA 4.0"),
     "nvs38k": (parquet.nonverbal_speech, "CC BY-NC 4.0"),

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-import av
 import numpy as np
 
 from earwitness.audio import load_audio
+from earwitness.audio.writer import write_audio
 from earwitness.records import SAMPLE_RATE
+from earwitness.taxonomy import data_table
 from earwitness.training.manifest import Row
 from earwitness.training.sources.job import Job
 
@@ -35,6 +36,17 @@ def openslr99(job: Job) -> Iterator[Row]:
         yield from job.weak_row(audio, audio.parent.name, audio.stem.partition("_")[0])
 
 
+def emogator(job: Job) -> Iterator[Row]:
+    """speaker-prompt-take.mp3. Only the prompt is known, so the sound's type is left to `data label`."""
+    prompts = dict(enumerate(data_table("emogator").items(), 1))
+    for audio in job.audio_files():
+        if (name := re.fullmatch(r"(\d+)-(\d+)-\d+", audio.stem)) and int(name[2]) in prompts:
+            emotion, likely = prompts[int(name[2])]
+            yield from job.row(audio, "burst", name[1], more={"emotion": emotion, "likely": likely})
+        else:
+            job.skipped["not named speaker-prompt-take"].append(str(audio))
+
+
 def dnc(job: Job) -> Iterator[Row]:
     """The label begins the file's name. A recording session is the name without its last number."""
     for audio in job.audio_files():
@@ -52,9 +64,5 @@ def demand(job: Job) -> Iterator[Row]:
         for index, piece in enumerate(pieces):
             split = "dev" if index >= len(pieces) * (1 - job.dev_share) else "train"
             path = job.new_file(f"{place}-{audio.stem}-{index:02d}.flac")
-            with av.open(str(path), "w") as container:
-                stream = container.add_stream("flac", SAMPLE_RATE, layout="mono")
-                frame = av.AudioFrame.from_ndarray(piece[None], "flt", "mono")
-                frame.rate = SAMPLE_RATE
-                container.mux([*stream.encode(frame), *stream.encode(None)])
+            write_audio(path, piece, SAMPLE_RATE)
             yield from job.weak_row(path, _DEMAND.get(place, "noise"), f"{place}-{split}", split)

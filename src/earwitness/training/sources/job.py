@@ -1,6 +1,5 @@
 """What all importers share: finding audio, checking it, mapping labels and choosing splits."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,8 +9,8 @@ from typing import Any
 from earwitness.audio import Recording
 from earwitness.errors import AudioError
 from earwitness.inputs import find_inputs
-from earwitness.training.labels import Labels
-from earwitness.training.manifest import Row, Timed, timed
+from earwitness.labels import Labels
+from earwitness.training.manifest import Row, Timed, group_draw, timed
 
 KINDS_BY_NAME = ("noise", "other", "impulse")
 
@@ -53,8 +52,7 @@ class Job:
             self.skipped[str(error)].append(str(audio))
             return
         group = f"{self.source}:{group or audio.stem}"
-        draw = int.from_bytes(hashlib.sha256(group.encode()).digest()[:4]) / 2**32
-        split = split or ("dev" if draw < self.dev_share else "train")
+        split = split or ("dev" if group_draw(group) < self.dev_share else "train")
         values.setdefault("labels", sorted({label for label, _, _ in values.get("events", [])}))
         duration = round(recording.duration, 3)
         yield Row(str(audio), split, kind, duration, group=group, source=self.source, licence=self.licence, **values)

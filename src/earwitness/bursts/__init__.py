@@ -1,0 +1,1 @@
+"""Vocal bursts: locating, naming and captioning them."""

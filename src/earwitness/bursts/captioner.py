@@ -1,0 +1,107 @@
+"""A sentence for each burst."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from earwitness.asr import engine_files, mel, words
+from earwitness.asr.engine import Engine
+from earwitness.audio import Source
+from earwitness.bursts import lexicon, traits
+from earwitness.bursts.cuts import Cut, as_cuts, loudest
+from earwitness.bursts.namer import VocalBurstNamer
+from earwitness.detect import features
+from earwitness.errors import OptionError
+from earwitness.records import Floats
+from earwitness.runtime import check_device, thread_count
+
+BATCH = 16
+STOCK_STEPS = 400  # stock Whisper hears the loudest 4 s
+STOCK_TOKENS, MOST_TOKENS = 5, 200
+NO_BURST_CAPTION = "No vocal burst."
+_STOCK = "openai/"
+
+
+class VocalBurstCaptioner:
+    """`model` is a Whisper size, repository or folder.
+
+    A model that was tuned to caption writes its own text. Stock Whisper (by default, any `openai/` name) only names
+    the sound, if its answer is begun with a bracket; the sentence is built round that word from measurements.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = "small",
+        *,
+        temperature: float = 0.0,
+        stock: bool | None = None,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        check_device(device)
+        self.name, self._threads = engine_files.full_name(str(model)), thread_count(threads)
+        self.temperature = _checked(temperature)
+        self.stock = self.name.startswith(_STOCK) if stock is None else stock
+        self._engine = Engine.shared(self.name, self._threads)
+
+    def caption(
+        self,
+        cuts: Iterable[Source | Cut],
+        labels: Sequence[str] | None = None,
+        names: Sequence[str] | None = None,
+        *,
+        temperature: float | None = None,
+    ) -> list[str]:
+        """Caption 16 kHz arrays or files, greedily or at a `temperature`. No caption contradicts its label.
+
+        Without `labels`, stock Whisper's captions take theirs from the embedded namer.
+        """
+        pieces = as_cuts(cuts)
+        temperature = self.temperature if temperature is None else _checked(temperature)
+        if any(given is not None and len(given) != len(pieces) for given in (labels, names)):
+            raise OptionError(f"there are {len(pieces)} cuts, so labels and names need as many items")
+        if labels is None and self.stock:
+            namings = self._namer.classify(pieces, no_burst_gate=0.95)
+            labels, names = [naming["label"] for naming in namings], [naming["name"] for naming in namings]
+        blank = [""] * len(pieces)
+        texts = self._texts([cut.samples for cut in pieces], temperature)
+        return [self._sentence(*parts) for parts in zip(pieces, texts, labels or blank, names or blank, strict=True)]
+
+    @cached_property
+    def _namer(self) -> VocalBurstNamer:
+        return VocalBurstNamer(threads=self._threads)
+
+    def _texts(self, clips: Sequence[Floats], temperature: float) -> list[str]:
+        texts = [""] * len(clips)
+        audible = [index for index, clip in enumerate(clips) if len(clip) >= features.FRAME and np.ptp(clip) > 0]
+        for batch in (audible[first : first + BATCH] for first in range(0, len(audible), BATCH)):
+            steps = min(STOCK_STEPS, self._engine.steps) if self.stock else self._engine.steps
+            heard = [loudest(clips[index], steps * mel.HOP // features.FRAME) for index in batch]
+            if self.stock:
+                heard = [features.at_usual_level(clip) for clip in heard]
+            encoded = np.concatenate([self._engine.encode(clip, steps) for clip in heard])
+            opening, most = (["Ġ("], STOCK_TOKENS) if self.stock else ([], MOST_TOKENS)
+            for index, tokens in zip(batch, self._engine.complete(encoded, opening, most, temperature), strict=True):
+                texts[index] = " ".join(words.decode(tokens).split())
+        return texts
+
+    def _sentence(self, cut: Cut, text: str, label: str, name: str) -> str:
+        if label == lexicon.NO_BURST or not (text or label):
+            return NO_BURST_CAPTION
+        if not self.stock and text and not (label and lexicon.contradicts(text, label)):
+            return text
+        noun = lexicon.mentions(text).get(label) or lexicon.noun(label)
+        return traits.describe(traits.measure(cut), noun, lexicon.adjective(name))
+
+
+def _checked(temperature: float) -> float:
+    if not 0 <= temperature < np.inf:
+        raise OptionError(f"the temperature must be from 0 up, got {temperature}")
+    return temperature
+
+
+def beside(asr_model: str | Path) -> str:
+    """The captioner that goes with a recogniser: the same model if it is stock Whisper, so that one is loaded."""
+    return str(asr_model) if engine_files.full_name(str(asr_model)).startswith(_STOCK) else "small"

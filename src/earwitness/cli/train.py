@@ -1,0 +1,94 @@
+"""`earwitness train`: making models."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+from typer.core import TyperGroup
+
+from earwitness.cli import options
+from earwitness.cli.text_table import text_table
+
+
+class _DetectorByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        named = not args or args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if named else ["detector", *args])
+
+
+app = Typer(cls=_DetectorByDefault, no_args_is_help=True, help="Train a model: a detector, unless another is named.")
+
+Out = Annotated[Path, Option(metavar="DIR", help="The new model folder.")]
+Device = Annotated[str, Option(metavar="NAME", help="cpu or cuda.")]
+
+
+@app.command()
+def detector(
+    manifests: options.Manifests,
+    out: Annotated[Path, Option(metavar="DIR", help="For the model and its checkpoint. A run there resumes.")],
+    config: Annotated[Path | None, Option(metavar="FILE.toml", help="Settings other than the defaults.")] = None,
+    device: Device = "cpu",
+) -> None:
+    """Train a detector, choose its thresholds and export a folder that --model loads."""
+    from earwitness.training.run import train_detector
+
+    train_detector(manifests, out, config, device)
+
+
+@app.command()
+def namer(
+    manifests: options.Manifests,
+    out: Out,
+    model: options.Model = None,
+    encoder: Annotated[
+        str, Option(metavar="NAME", help="A transformers audio model, in place of --model's own.")
+    ] = "earwitness",
+    per_class: Annotated[int, Option(metavar="N", min=8, help="The most training cuts of a class.")] = 1200,
+    steps: Annotated[int, Option(metavar="N", min=40, help="For each of the five heads.")] = 1500,
+) -> None:
+    """Train the heads that name and reject bursts, and report on held-out speakers."""
+    from earwitness.training.bursts.namer import REPORT, train_namer
+
+    found = train_namer(manifests, out, model, encoder, per_class, steps)
+    for title in ("recall", "gates", "names"):
+        columns = list(dict.fromkeys(key for row in found[title].values() for key in row))
+        print(
+            text_table([(title, *columns), *((name, *map(row.get, columns)) for name, row in found[title].items())]),
+            end="\n\n",
+        )
+    print(f"accuracy {found['accuracy']}; the confusion matrix and the cross-source table are in {out / REPORT}")
+
+
+@app.command()
+def captioner(
+    pairs: Annotated[Path, Argument(metavar="PAIRS.jsonl", help="Rows of audio, caption and, if wanted, split.")],
+    out: Out,
+    base: options.AsrModel = "small",
+    epochs: Annotated[int, Option(metavar="N", min=1)] = 3,
+    batch: Annotated[int, Option(metavar="N", min=1)] = 8,
+    learning_rate: Annotated[float, Option(metavar="RATE", min=0)] = 1e-5,
+    seconds: Annotated[int, Option(metavar="N", min=1, help="How much the model hears. Less is faster.")] = 30,
+    validate_every: Annotated[int, Option(metavar="N", min=1, help="Examples between validations.")] = 2000,
+    clap: Annotated[
+        str | None, Option(metavar="NAME", help="Choose by this CLAP model's similarity, not loss.")
+    ] = None,
+    device: Device = "cpu",
+) -> None:
+    """Fine-tune Whisper to caption bursts, and keep its best checkpoint."""
+    from earwitness.training.bursts.captioner import Recipe, train_captioner
+
+    train_captioner(pairs, out, Recipe(base, epochs, batch, learning_rate, seconds, validate_every, clap, device))
+
+
+@app.command()
+def convert(
+    source: Annotated[str, Argument(help="A .pt file, or a folder or repository that holds one.")],
+    out: Out,
+    file: Annotated[
+        str | None, Option(metavar="NAME", help="Which one, such as model.pt for LAION's first locator.")
+    ] = None,
+) -> None:
+    """Make a model folder of LAION's locator, or of the Speech Event Detector's best.pt."""
+    from earwitness.training.convert import convert as convert_checkpoint
+
+    convert_checkpoint(source, out, file)

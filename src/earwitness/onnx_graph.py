@@ -1,0 +1,35 @@
+"""Writing an ONNX graph straight from weights, so that no PyTorch is needed to convert them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operations
+
+
+class Graph:
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def node(self, kind: str, *inputs: Any, domain: str = "", **attributes: Any) -> str:
+        """Add an operation and return its output's name. Inputs are such names, or arrays."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        self._nodes.append(helper.make_node(kind, names, [f"n{len(self._nodes)}"], domain=domain, **attributes))
+        return str(self._nodes[-1].output[0])
+
+    def serialise(self, source: str, shape: Sequence[int | str], output: str, name: str = "output") -> bytes:
+        """The model that maps the float input named `source` to `output`, which has three axes and is called `name`."""
+        self._nodes.append(helper.make_node("Identity", [output], [name]))
+        first = helper.make_tensor_value_info(source, onnx.TensorProto.FLOAT, shape)
+        last = helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * 3)
+        body = helper.make_graph(self._nodes, "earwitness", [first], [last], self._constants)
+        versions = [helper.make_opsetid("", 20), helper.make_opsetid(FUSED, 1)]
+        return bytes(helper.make_model(body, opset_imports=versions, ir_version=9).SerializeToString())
+
+    def _constant(self, value: Any) -> str:
+        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(value), f"c{len(self._constants)}"))
+        return str(self._constants[-1].name)

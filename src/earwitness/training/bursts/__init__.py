@@ -1,0 +1,1 @@
+"""Training and scoring the stages that handle vocal bursts."""

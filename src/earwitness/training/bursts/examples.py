@@ -1,0 +1,94 @@
+"""Cuts to train and score a namer on: bursts as a locator would cut them, and three kinds of negative."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from earwitness.audio import Recording
+from earwitness.bursts import lexicon
+from earwitness.bursts.lexicon import NO_BURST
+from earwitness.bursts.locator import VocalBurstLocator
+from earwitness.detect.features import FRAME, FRAME_S
+from earwitness.detect.model_folder import BURST
+from earwitness.records import Floats
+from earwitness.training import effects
+from earwitness.training.bank import Bank, Sound
+from earwitness.training.clip import UNKNOWN, Clip
+from earwitness.training.manifest import Row
+from earwitness.training.mixer import LONGEST_SPEAKER_SOUND, Mixer, Scene
+
+NEGATIVES = {"speech": 0.45, "silence": 0.15, "false_alarm": 0.4}  # their shares of no_burst
+EAGER = 0.15  # a threshold at which the locator makes enough false alarms
+
+
+@dataclass(frozen=True)
+class Example:
+    samples: Floats
+    label: str
+    kind: str = ""  # of a negative
+    row: Row | None = None
+
+
+def examples(bank: Bank, locator: VocalBurstLocator, per_class: int, seed: int, *, augment: bool) -> Iterator[Example]:
+    """Up to `per_class` cuts of each class, and four times as many negatives."""
+    mixer, rng = Mixer(bank, augment=augment), np.random.default_rng(seed)
+    for label in lexicon.CLASSES:
+        pool = bank.classes.get(label)
+        if pool:
+            count = min(per_class, 8 * len(pool) + 24)
+            for sound in (pool.draw(rng) for _ in range(count)) if augment else pool.sounds[:count]:
+                yield Example(_cut(Scene(mixer, LONGEST_SPEAKER_SOUND, rng), sound), label, row=sound.row)
+        if label == "whisper" and augment:
+            for _ in range(per_class // 8):
+                yield Example(Scene(mixer, 0, rng).whisper(LONGEST_SPEAKER_SOUND).samples, label)
+    counts = {kind: round(4 * per_class * share) for kind, share in NEGATIVES.items()}
+    for _ in range(counts["speech"]):
+        yield Example(_speech(Scene(mixer, _length(rng), rng)), NO_BURST, "speech")
+    for _ in range(counts["silence"]):
+        yield Example(_silence(Scene(mixer, _length(rng), rng)), NO_BURST, "silence")
+    for index in range(counts["false_alarm"]):
+        for samples in _false_alarms(mixer.example((seed, index), 200), bank.column[BURST], locator):
+            yield Example(samples, NO_BURST, "false_alarm")
+
+
+def _length(rng: np.random.Generator) -> int:
+    return round(effects.log_uniform(rng, 4, LONGEST_SPEAKER_SOUND))
+
+
+def _cut(scene: Scene, sound: Sound) -> Floats:
+    rng, clip = scene.rng, scene.excerpt(sound, LONGEST_SPEAKER_SOUND)
+    if not scene.mixer.augment:
+        return clip.samples
+    if rng.random() < 0.2 and len(clip) > 16:  # a locator may find only part of it
+        length = int(rng.integers(len(clip) // 2, len(clip)))
+        first = int(rng.integers(len(clip) - length + 1))
+        clip = clip.cut(first, first + length)
+    before, after = ([scene.speech(frames)] if frames > 0 else [] for frames in rng.integers(-4, 4, 2).tolist())
+    clip = Clip.chain([*before, scene.vary(clip, 17, 24).at_level(rng.uniform(-12, 4)), *after])
+    return (Scene(scene.mixer, len(clip), rng).surround(clip) if rng.random() < 0.65 else clip).samples
+
+
+def _speech(scene: Scene) -> Floats:
+    """Mostly words, not a pause with a breath in it."""
+    column = scene.bank.column["speech"]
+    clip = max((scene.speech(scene.frames) for _ in range(3)), key=lambda clip: clip.targets[:, column].mean() > 0.6)
+    return (scene.surround(clip) if scene.mixer.augment and scene.rng.random() < 0.4 else clip).samples
+
+
+def _silence(scene: Scene) -> Floats:
+    """A pause in which nothing is heard, or noise, which in training may hold background sounds."""
+    talk = scene.speech(200)
+    still = np.flatnonzero(np.convolve(talk.targets.max(axis=1), np.ones(scene.frames), "valid") == 0)
+    if len(still) and scene.rng.random() < 0.5:
+        return talk.cut(first := int(scene.rng.choice(still)), first + scene.frames).samples
+    noise = Clip.unlabelled(effects.coloured_noise(scene.rng, scene.frames * FRAME), len(scene.bank.column))
+    return (scene.surround(noise.at_level(-60)) if scene.mixer.augment else noise.at_level(-60)).samples
+
+
+def _false_alarms(clip: Clip, column: int, locator: VocalBurstLocator) -> Iterator[Floats]:
+    recording = Recording(clip.samples)
+    for span in locator.spans(locator.curve(recording), recording.duration, locator.settings.but(threshold=EAGER)):
+        first, stop = round(span["start"] / FRAME_S), round(span["end"] / FRAME_S)
+        if clip.targets[max(0, first - 2) : stop + 2, column].max() < UNKNOWN:
+            yield clip.samples[first * FRAME : stop * FRAME]

@@ -1,0 +1,91 @@
+"""Published PyTorch checkpoints as model folders. Only tensors and plain values are unpickled."""
+
+import json
+import pickle
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+
+from earwitness.asr import mel
+from earwitness.asr.checkpoint import Checkpoint
+from earwitness.asr.encoder_graph import EncoderGraph
+from earwitness.bursts.locator import Settings, VocalBurstLocator
+from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, NETWORK, PUBLISHED_TYPE, PUBLISHED_WEIGHTS
+from earwitness.errors import ModelError, OptionError
+from earwitness.hub import locate
+
+FILES = ("model_v2.pt", "model.pt", "best.pt")  # in order of preference
+_LAION_V1, _LAION_V2 = Settings(0.88, 0.3, 0.5), Settings(0.5, 0.1, 0.1)
+
+
+def convert(source: str, out: Path, file: str | None = None) -> None:
+    """`source` is a .pt file, or a folder or repository that holds `file`."""
+    if out.exists() and any(out.iterdir()):
+        raise OptionError(f"{out} is not empty: choose another folder")
+    path = _find(source, file)
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError) as error:
+        raise ModelError(f"{path} is damaged, or holds more than weights, which would be unsafe to load") from error
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
+        built = Path(scratch, "built")
+        built.mkdir()
+        if isinstance(state, Mapping) and "whisper.encoder.conv1.weight" in state:
+            _write_locator(state, path, Path(scratch), built)
+        elif isinstance(state, Mapping) and {"model", "classes"} <= state.keys():
+            _write_detector(state, path, built)
+        else:
+            raise ModelError(f"{path} is neither LAION's locator nor the Speech Event Detector")
+        VocalBurstLocator(built)  # it loads both kinds
+        built.replace(out)
+
+
+def _find(source: str, file: str | None) -> Path:
+    if Path(source).is_file():
+        return Path(source)
+    for name in [file] if file else FILES:
+        folder = locate(source, [name, "*.json"], lambda folder, name=name: (folder / name).is_file())  # type: ignore[misc]
+        if (folder / name).is_file():
+            return folder / name
+    raise ModelError(f"{source} holds no {file or ' or '.join(FILES)}")
+
+
+def _write_detector(state: Mapping[str, Any], path: Path, out: Path) -> None:
+    save_file({name: value.contiguous() for name, value in state["model"].items()}, out / PUBLISHED_WEIGHTS)
+    for thresholds in path.parent.glob("threshold*.json"):
+        shutil.copyfile(thresholds, out / thresholds.name)
+    (out / CONFIG).write_text(json.dumps({"model_type": PUBLISHED_TYPE, "classes": list(state["classes"])}), "utf-8")
+
+
+def _write_locator(state: Mapping[str, torch.Tensor], path: Path, scratch: Path, out: Path) -> None:
+    """Whisper's encoder, then a projection, a convolution over time, and one logit every 20 ms."""
+    kept = {k.removeprefix("whisper."): v.float().contiguous() for k, v in state.items() if ".decoder." not in k}
+    width, bands, _ = kept["encoder.conv1.weight"].shape
+    layers = sum(name.endswith(".fc1.weight") for name in kept)
+    save_file(kept, scratch / "model.safetensors")
+    config = {"model_type": "whisper", "encoder_attention_heads": width // 64, "encoder_layers": layers}
+    (scratch / CONFIG).write_text(json.dumps(config), "utf-8")
+    weights = Checkpoint(scratch)
+    graph = EncoderGraph(weights)
+    x = graph.node("Gelu", graph.linear(graph.encode("mel"), "proj.0"))
+    x = graph.node("Conv", graph.node("Transpose", x, perm=[0, 2, 1]), *weights.linear("temporal.0"), pads=[3, 3])
+    weight, bias = weights.linear("out")
+    x = graph.node("Sigmoid", graph.node("Conv", graph.node("Gelu", x), weight[:, :, None], bias))
+    x = graph.node("Reshape", x, np.array([1, mel.STEPS // 2, 1]))
+    (out / NETWORK).write_bytes(graph.serialise("mel", [1, bands, mel.STEPS], x, name="probs"))
+    settings = _LAION_V1 if path.name == "model.pt" else _LAION_V2
+    record = {
+        "model_type": LOCATOR_TYPE,
+        "version": 1,
+        "name": f"vocalburst-locator/{path.name}",
+        "licence": "unspecified",
+    }
+    (out / CONFIG).write_text(json.dumps(record | {"settings": asdict(settings)}, indent=1) + "\n", "utf-8")
