@@ -7,6 +7,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from earwitness.records import Floats
+
 FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operations
 
 
@@ -20,6 +22,10 @@ class Graph:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self._nodes.append(helper.make_node(kind, names, [f"n{len(self._nodes)}"], domain=domain, **attributes))
         return str(self._nodes[-1].output[0])
+
+    def affine(self, x: str, weight: Floats, bias: Floats) -> str:
+        """A linear layer, with PyTorch's (outputs, inputs) weight."""
+        return self.node("Add", self.node("MatMul", x, weight.T), bias)
 
     def serialise(self, source: str, shape: Sequence[int | str], output: str, name: str = "output") -> bytes:
         """The model that maps the float input named `source` to `output`, which has three axes and is called `name`."""

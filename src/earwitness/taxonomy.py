@@ -19,6 +19,7 @@ CLASSES = SPEAKER + BACKGROUND
 MANNERS: tuple[str, ...] = tuple(_TABLE["manners"])
 SPELLED_OUT: dict[str, str] = _TABLE["spelled_out"]
 
+IN_ANY_SPEECH = frozenset({"breath", "lip_smack"})  # plain speech holds these, unmarked
 SPEECH = "speech"  # a network output beside the classes; it gates the recogniser
 
 _ALL_SPEAKER = frozenset(SPEAKER) | frozenset(_TABLE["other_speaker"])

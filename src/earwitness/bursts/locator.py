@@ -21,6 +21,7 @@ from earwitness.errors import ModelError, OptionError
 from earwitness.records import SAMPLE_RATE, Floats
 from earwitness.runtime import check_device, thread_count
 
+UNCLAIMED = 0.65  # what a burst counts for if no class claims it: it may be a hum, but more often is a breath
 _PROFILE_ODDS = {"sensitive": 0.4, "balanced": 1.0, "precise": 3.0}  # factors on the odds of the threshold
 
 
@@ -33,7 +34,7 @@ class Span(TypedDict):
 
 @dataclass(frozen=True)
 class Settings:
-    threshold: float = 0.5
+    threshold: float = 0.68
     merge_gap: float = 0.2  # seconds
     min_dur: float = 0.12
 
@@ -81,10 +82,9 @@ class VocalBurstLocator:
         else:
             detector = Detector.from_pretrained(self.folder, threads=threads)
             self.name, self.licence, settings = detector.config.name, detector.config.licence, Settings()
-            self._scorer, self._columns = detector.scorer, [len(detector.classes)]
-            if self._scorer.outputs == len(detector.classes) + 1:  # it has no output for any burst
-                vocal = set(filter(taxonomy.is_speaker, detector.thresholds)) - {"breath"}
-                self._columns = [index for index, name in enumerate(detector.classes) if name in vocal]
+            vocal = set(filter(taxonomy.is_speaker, detector.thresholds)) - taxonomy.IN_ANY_SPEECH
+            self._scorer, self._columns = detector.scorer, [i for i, c in enumerate(detector.classes) if c in vocal]
+        self._has_any = not own and self._scorer.outputs == len(detector.classes) + 2  # an output for any burst
         odds = settings.threshold * _PROFILE_ODDS[profile]
         self.settings = settings.but(threshold=round(odds / (odds + 1 - settings.threshold), 2))
 
@@ -113,7 +113,8 @@ class VocalBurstLocator:
     def curve(self, recording: Recording, progress: Progress | None = None) -> Floats:
         parts = [np.zeros(0, np.float32)]
         for stretch in self._scorer.score(recording):
-            parts.append(stretch.probs[:, self._columns].max(axis=1, initial=0))
+            claimed = np.minimum(1, stretch.probs[:, self._columns].sum(axis=1))
+            parts.append(stretch.probs[:, -2] * (UNCLAIMED + (1 - UNCLAIMED) * claimed) if self._has_any else claimed)
             if progress:
                 progress(recording.duration, recording.stated_duration)
         return np.concatenate(parts)

@@ -43,8 +43,8 @@ def namer(
     encoder: Annotated[
         str, Option(metavar="NAME", help="A transformers audio model, in place of --model's own.")
     ] = "earwitness",
-    per_class: Annotated[int, Option(metavar="N", min=8, help="The most training cuts of a class.")] = 1200,
-    steps: Annotated[int, Option(metavar="N", min=40, help="For each of the five heads.")] = 1500,
+    per_class: Annotated[int, Option(metavar="N", min=8, help="The most training cuts of a class.")] = 800,
+    steps: Annotated[int, Option(metavar="N", min=40, help="For each of the five heads.")] = 500,
 ) -> None:
     """Train the heads that name and reject bursts, and report on held-out speakers."""
     from earwitness.training.bursts.namer import REPORT, train_namer

@@ -26,9 +26,6 @@ def build(weights: Mapping[str, Floats], frames: int) -> bytes:
     def both(name: str) -> tuple[Floats, Floats]:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]
 
-    def linear(x: str, weight: Floats, bias: Floats) -> str:
-        return graph.node("Add", graph.node("MatMul", x, weight.T), bias)
-
     mel = graph.node("Add", graph.node("MatMul", "power", mel_filters()), np.float32(1e-9))
     x = graph.node("Add", graph.node("Mul", graph.node("Log", mel), np.float32(0.5 / np.log(10))), np.float32(3))
     x = graph.node("Min", graph.node("Max", x, np.float32(-1)), np.float32(3))
@@ -40,13 +37,15 @@ def build(weights: Mapping[str, Floats], frames: int) -> bytes:
             statistics = weights[f"{norm}.running_mean"], weights[f"{norm}.running_var"]
             x = graph.node("Relu", graph.node("BatchNormalization", x, *both(norm), *statistics))
     x = graph.node("Transpose", graph.node("Reshape", x, np.array([1, -1, frames])), perm=[0, 2, 1])
-    x = graph.node("Add", linear(x, *both("proj")), weights["pe"][:frames])
+    x = graph.node("Add", graph.affine(x, *both("proj")), weights["pe"][:frames])
     for name in (f"enc.layers.{index}" for index in range(LAYERS)):
         normed = graph.node("LayerNormalization", x, *both(f"{name}.norm1"))
         parts = (np.split(weights[f"{name}.self_attn.in_proj_{part}"], 3) for part in ("weight", "bias"))
-        projections = [linear(normed, *pair) for pair in zip(*parts, strict=True)]
+        projections = [graph.affine(normed, *pair) for pair in zip(*parts, strict=True)]
         attended = graph.node("MultiHeadAttention", *projections, domain=FUSED, num_heads=HEADS)
-        x = graph.node("Add", x, linear(attended, *both(f"{name}.self_attn.out_proj")))
-        wide = linear(graph.node("LayerNormalization", x, *both(f"{name}.norm2")), *both(f"{name}.linear1"))
-        x = graph.node("Add", x, linear(graph.node("Gelu", wide), *both(f"{name}.linear2")))
-    return graph.serialise("power", [4 * frames - 3, features.BINS], graph.node("Sigmoid", linear(x, *both("head"))))
+        x = graph.node("Add", x, graph.affine(attended, *both(f"{name}.self_attn.out_proj")))
+        wide = graph.affine(graph.node("LayerNormalization", x, *both(f"{name}.norm2")), *both(f"{name}.linear1"))
+        x = graph.node("Add", x, graph.affine(graph.node("Gelu", wide), *both(f"{name}.linear2")))
+    return graph.serialise(
+        "power", [4 * frames - 3, features.BINS], graph.node("Sigmoid", graph.affine(x, *both("head")))
+    )

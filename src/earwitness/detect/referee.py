@@ -10,8 +10,8 @@ from earwitness.records import Floats
 from earwitness.runtime import open_session
 
 SPAN, MARGIN = 96, 12  # frames that the referee hears at once, and those at each end that are only context
-DOUBT = 0.04  # under this probability, no second opinion could make an event
-WEIGHT = 0.4  # the referee's share of the mean of the logits
+DOUBT = 0.08  # under this probability, a second opinion hardly ever makes an event
+WEIGHT = 0.5  # the referee's share of the mean of the logits
 
 _ROWS = FRAME // HOP
 
@@ -22,10 +22,10 @@ class Referee:
         self._columns: list[int] = json.loads(self._session.get_modelmeta().custom_metadata_map["columns"])
 
     def revise(self, power: Floats, probs: Floats) -> None:
-        """Change one window's `probs` in place."""
+        """Change one window's `probs` in place. The last column, any burst, is revised but calls for nothing."""
         first_opinion = probs[:, self._columns]
         done = 0
-        for frame in np.flatnonzero(first_opinion.max(axis=1) > DOUBT).tolist():
+        for frame in np.flatnonzero(first_opinion[:, :-1].max(axis=1) > DOUBT).tolist():
             if frame >= done:
                 start = max(0, min(frame - 2 * MARGIN, len(probs) - SPAN))
                 stop = min(len(probs), start + SPAN)

@@ -25,6 +25,13 @@ FILES = ("model_v2.pt", "model.pt", "best.pt")  # in order of preference
 _LAION_V1, _LAION_V2 = Settings(0.88, 0.3, 0.5), Settings(0.5, 0.1, 0.1)
 
 
+class _ExactGraph(EncoderGraph):
+    """Not int8, since what that would cost the published weights is unmeasured."""
+
+    def linear(self, x: str, name: str) -> str:
+        return self.affine(x, *self.weights.linear(name))
+
+
 def convert(source: str, out: Path, file: str | None = None) -> None:
     """`source` is a .pt file, or a folder or repository that holds `file`."""
     if out.exists() and any(out.iterdir()):
@@ -74,7 +81,7 @@ def _write_locator(state: Mapping[str, torch.Tensor], path: Path, scratch: Path,
     config = {"model_type": "whisper", "encoder_attention_heads": width // 64, "encoder_layers": layers}
     (scratch / CONFIG).write_text(json.dumps(config), "utf-8")
     weights = Checkpoint(scratch)
-    graph = EncoderGraph(weights)
+    graph = _ExactGraph(weights)
     x = graph.node("Gelu", graph.linear(graph.encode("mel"), "proj.0"))
     x = graph.node("Conv", graph.node("Transpose", x, perm=[0, 2, 1]), *weights.linear("temporal.0"), pads=[3, 3])
     weight, bias = weights.linear("out")

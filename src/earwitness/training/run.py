@@ -33,7 +33,6 @@ from earwitness.training.trial import Trial, f_score, mixtures, plain_speech
 from earwitness.training.weights import save_weights, start_from
 
 CHECKPOINT, REFEREE_CHECKPOINT = "checkpoint.pt", "referee.pt"
-PART_OF_SPEECH = ("breath", "lip_smack")  # so common that they would call the referee all the time
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +76,7 @@ def train_detector(manifests: Sequence[Path], out: Path, config_file: Path | Non
         save_weights(network, outputs, folder)
         export(network, reported, mixer, folder / NETWORK)
         if referee:
-            revised = [name for name in vocal[:-1] if name in reported and name not in PART_OF_SPEECH]
+            revised = [name for name in vocal[:-1] if name in reported and name not in taxonomy.IN_ANY_SPEECH]
             export_referee(referee, [*map(vocal.index, revised)], [*map(reported.index, revised)], folder / REFEREE)
         scorer = Scorer(folder, thread_count(None))
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.onnx")))).hexdigest()
@@ -132,6 +131,6 @@ def _score_unseen(scorer: Scorer, model: ModelConfig, bank: Bank, count: int) ->
             at = labels.index(label)
             log.info("%s: F1 %.2f on the left-out sources, %s on dev", label, f1[at], model.classes[at].f1)
     speech = plain_speech(bank)
-    tags = {label: threshold for label, threshold in thresholds.items() if label not in PART_OF_SPEECH}
+    tags = {label: threshold for label, threshold in thresholds.items() if label not in taxonomy.IN_ANY_SPEECH}
     wrong, minutes = Trial.run(scorer, speech, labels).count(tags)[3].sum(), sum(map(len, speech)) * FRAME_S / 60
     log.info("%.2f false tags a minute on %.0f minutes of plain speech", wrong / minutes, minutes)

@@ -19,7 +19,10 @@ from earwitness.records import Floats
 from earwitness.training.bursts.examples import NEGATIVES, Example
 
 HIDDEN, DROPOUT, BATCH = 128, 0.3, 256
-NEGATIVE_SHARE = 0.25
+NEGATIVE_WEIGHT = 0.25  # against all bursts
+MINOR = 0.25  # the weight of a doubted label, and of a class beyond the 54
+ENOUGH = 100  # cuts of a class for it to weigh in full
+REJECTION = 1.5  # added to no_burst's logit: most cuts of a recording are no burst, unlike those that it learns from
 
 
 @dataclass(frozen=True)
@@ -84,20 +87,21 @@ def fit_heads(table: Table, encoder: str, heads: int, steps: int) -> Heads:
             {"first": first.weight.T, "first_bias": first.bias, "last": last.weight.T, "last_bias": last.bias}
         )
     weights = {name: torch.stack([head[name] for head in trained]).detach().numpy() for name in trained[0]}
+    weights["last_bias"][:, len(classes) - 1] += REJECTION * (NO_BURST in table.labels)
     return Heads(encoder, classes, dict.fromkeys(lexicon.NAMES), weights | {"mean": mean, "scale": scale})
 
 
 def _odds(table: Table) -> list[float]:
-    """Classes weigh by the root of their size. Those beyond the 54 and doubted labels weigh half."""
+    """Classes weigh the same, unless they are tiny or beyond the 54."""
     keys = list(zip(table.labels.tolist(), table.kinds.tolist(), strict=True))
     sizes = Counter(keys)
     weights = {
-        label: size**0.5 * (1 if label in taxonomy.CLASSES else 0.5)
+        label: min(1, size / ENOUGH) * (1 if label in taxonomy.CLASSES else MINOR)
         for (label, kind), size in sizes.items()
         if not kind
     }
-    total = sum(weights.values()) * NEGATIVE_SHARE / (1 - NEGATIVE_SHARE)
+    negatives = NEGATIVE_WEIGHT * sum(weights.values())
     return [
-        (total * NEGATIVES[kind] if kind else weights[label]) / sizes[label, kind] * (1 if reliable else 0.5)
+        (negatives * NEGATIVES[kind] if kind else weights[label]) / sizes[label, kind] * (1 if reliable else MINOR)
         for (label, kind), reliable in zip(keys, table.reliable.tolist(), strict=True)
     ]

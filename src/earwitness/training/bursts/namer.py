@@ -33,8 +33,8 @@ def train_namer(
     out: Path,
     model: str | None = None,
     encoder: str = OWN,
-    per_class: int = 1200,
-    steps: int = 1500,
+    per_class: int = 800,
+    steps: int = 500,
 ) -> dict[str, Any]:
     """Leave in `out` the networks of `model` with a new namer, and its report."""
     locator = VocalBurstLocator(model)

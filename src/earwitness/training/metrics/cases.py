@@ -22,8 +22,6 @@ from earwitness.training.event_table import LabelFiles, read_label_folder, unite
 from earwitness.training.manifest import Timed, read_manifest
 from earwitness.training.metrics.report import Case
 
-IN_ANY_SPEECH = {"breath", "lip_smack"}  # plain speech holds these unmarked
-
 log = logging.getLogger(__name__)
 
 
@@ -37,7 +35,7 @@ class Reference:
 def read_references(path: Path, split: str) -> list[Reference]:
     """A manifest's reliable timed clips and plain speech, or the recordings of a label file or a folder of them."""
     if path.suffix.lower() in (".jsonl", ".json"):
-        absent = frozenset(taxonomy.CLASSES) - IN_ANY_SPEECH
+        absent = frozenset(taxonomy.CLASSES) - taxonomy.IN_ANY_SPEECH
         references = [
             Reference(
                 Path(r.audio), r.events, frozenset(r.complete_for) - {taxonomy.SPEECH} if r.kind == "strong" else absent
