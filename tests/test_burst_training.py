@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -39,7 +40,7 @@ def test_a_trained_namer_names(manifest, tmp_path, talk_samples, own):
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
     transformers.Wav2Vec2Model(transformers.Wav2Vec2Config(**sizes, conv_dim=[32] * 7)).save_pretrained(encoder)
     transformers.Wav2Vec2FeatureExtractor().save_pretrained(encoder)
-    report = train_namer([manifest], tmp_path / "m", None, "earwitness" if own else encoder, per_class=24, steps=100)
+    report = train_namer([manifest], tmp_path / "m", None, None if own else encoder, per_class=24, steps=100)
     assert report["accuracy"] == 1
     assert report["gates"]["0.5"].keys() == {
         "bursts_kept",
@@ -52,6 +53,10 @@ def test_a_trained_namer_names(manifest, tmp_path, talk_samples, own):
     assert VocalBurstPipeline(tmp_path / "m", captioner=None).namer.classes == ["hum", "sniff", "whisper", "no_burst"]
     with pytest.raises(EarwitnessError, match="already holds"):
         train_namer([manifest], tmp_path / "m")
+    config = tmp_path / "m" / "config.json"
+    config.write_text(config.read_text().replace('"name": "', '"name": "retrained-', 1))
+    with pytest.raises(EarwitnessError, match="train it again") if own else nullcontext():
+        VocalBurstNamer(tmp_path / "m")
 
 
 def test_a_tuned_captioner_runs_on_the_engine(manifest, tmp_path, whisper_tiny, monkeypatch):

@@ -2,8 +2,11 @@
 
 import io
 import json
+from collections import Counter
 from pathlib import Path
+from unittest.mock import Mock
 
+import numpy as np
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -13,6 +16,7 @@ from media import tone
 from earwitness.errors import EarwitnessError
 from earwitness.labels import Labels
 from earwitness.training.event_table import read_event_table
+from earwitness.training.guess import guess_labels
 from earwitness.training.manifest import read_manifest
 from earwitness.training.sources import import_data
 
@@ -156,6 +160,18 @@ def test_openslr99(data):
         ("event", ["lip_smack"], "openslr99:AB12"),
         ("other", [], "openslr99:AB12"),
     ]
+
+
+def test_emogator_and_its_model_labels(data):
+    wavs(data, "000007-02-1.wav", "000007-18-2.wav", "000008-22-1.wav", "000009-22-1.wav", "000009-31-1.wav")
+    rows, job = imported("emogator", data)
+    assert [row.more["emotion"] for row in rows] == ["amusement", "neutral", "relief", "relief"]
+    assert (rows[0].group, len(job.skipped)) == (rows[1].group, 1)
+    heard = iter([[0.4, 0.1, 0.9], [0.4, 0.1, 0], [0.9, 0.1, 0], [0.4, 0.5, 0]])
+    detector = Mock(classes=["laugh", "sigh", "music"], frame_probs=lambda _: (None, np.array([next(heard)])))
+    labelled = list(guess_labels(rows, detector, Counter()))
+    assert [(row.kind, row.labels, row.reliable) for row in labelled[:1]] == [("event", ["laugh"], False)]
+    assert labelled[1:] == rows[1:]  # unsure, against the prompt, and torn between two
 
 
 def test_dnc(data):

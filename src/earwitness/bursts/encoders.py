@@ -8,14 +8,14 @@ import numpy as np
 from earwitness.bursts.cuts import loudest
 from earwitness.detect import features
 from earwitness.detect.features import FRAME
-from earwitness.detect.model_folder import NETWORK, REFEREE
+from earwitness.detect.model_folder import NETWORK, REFEREE, ModelConfig, is_published
 from earwitness.detect.referee import SPAN
 from earwitness.detect.scorer import padded_spectrogram
 from earwitness.errors import ModelError
 from earwitness.records import SAMPLE_RATE, Floats
 from earwitness.runtime import open_session
 
-OWN = "earwitness"  # the name of the encoder that is a model folder's own networks
+OWN = "own:"  # before a detector's name, this names the encoder that is its networks
 _LEAD = 4  # frames of silence before and after a cut
 
 
@@ -24,7 +24,13 @@ class Encoder(Protocol):
 
 
 def open_encoder(name: str, folder: Path) -> Encoder:
-    return _DetectorEncoder(folder) if name == OWN else _HubEncoder(name)
+    if not name.startswith(OWN):
+        return _HubEncoder(name)
+    if name != OWN + ModelConfig.read(folder).name:
+        raise ModelError(
+            f"the namer in {folder} was trained on {name.removeprefix(OWN)}: delete it, and train it again"
+        )
+    return _DetectorEncoder(folder)
 
 
 def _pooled(states: Floats) -> Floats:
@@ -35,6 +41,8 @@ class _DetectorEncoder:
     """The last hidden layers of the detector and of its referee."""
 
     def __init__(self, folder: Path) -> None:
+        if is_published(folder):
+            raise ModelError(f"{folder} is in the published layout, which gives no features: name an encoder")
         self._sessions = [
             open_session(folder / name, 1) for name in (NETWORK, REFEREE) if name == NETWORK or (folder / name).exists()
         ]

@@ -1,7 +1,6 @@
 """Finding when any vocal burst is heard."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypedDict
@@ -13,7 +12,7 @@ from earwitness import taxonomy
 from earwitness.asr import mel
 from earwitness.audio import Recording, Source
 from earwitness.detect.detector import Detector, Progress, probability
-from earwitness.detect.events import SPEAKER_RULES, Rules, find
+from earwitness.detect.events import SPEAKER_RULES, find
 from earwitness.detect.features import FRAME, FRAME_S
 from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, check_profile, find_model
 from earwitness.detect.scorer import Scorer, Scoring, Window
@@ -21,7 +20,6 @@ from earwitness.errors import ModelError, OptionError
 from earwitness.records import SAMPLE_RATE, Floats
 from earwitness.runtime import check_device, thread_count
 
-UNCLAIMED = 0.65  # what a burst counts for if no class claims it: it may be a hum, but more often is a breath
 _PROFILE_ODDS = {"sensitive": 0.4, "balanced": 1.0, "precise": 3.0}  # factors on the odds of the threshold
 
 
@@ -53,7 +51,6 @@ class _WhisperScorer(Scorer):
     """A converted LAION locator: Whisper's input, and a probability every 20 ms."""
 
     window, overlap, last_window = 750, 125, 750
-    rules: Sequence[Rules] = (replace(SPEAKER_RULES, low_ratio=1.0, median=True, trim=False),)
 
     def _probs(self, window: Window) -> Floats:
         bands = self._session.get_inputs()[0].shape[1]
@@ -79,12 +76,12 @@ class VocalBurstLocator:
         if own := _read_locator(self.folder):
             self.name, self.licence, settings = own
             self._scorer, self._columns = _WhisperScorer(self.folder, thread_count(threads)), [0]
+            self._rules = replace(SPEAKER_RULES, low_ratio=1.0, median=True, trim=False)
         else:
             detector = Detector.from_pretrained(self.folder, threads=threads)
             self.name, self.licence, settings = detector.config.name, detector.config.licence, Settings()
-            vocal = set(filter(taxonomy.is_speaker, detector.thresholds)) - taxonomy.IN_ANY_SPEECH
-            self._scorer, self._columns = detector.scorer, [i for i, c in enumerate(detector.classes) if c in vocal]
-        self._has_any = not own and self._scorer.outputs == len(detector.classes) + 2  # an output for any burst
+            self._scorer, self._columns = detector.scorer, _burst_columns(detector)
+            self._rules = replace(SPEAKER_RULES, low_ratio=0.4)  # a breath beside a burst scores fairly high
         odds = settings.threshold * _PROFILE_ODDS[profile]
         self.settings = settings.but(threshold=round(odds / (odds + 1 - settings.threshold), 2))
 
@@ -113,8 +110,7 @@ class VocalBurstLocator:
     def curve(self, recording: Recording, progress: Progress | None = None) -> Floats:
         parts = [np.zeros(0, np.float32)]
         for stretch in self._scorer.score(recording):
-            claimed = np.minimum(1, stretch.probs[:, self._columns].sum(axis=1))
-            parts.append(stretch.probs[:, -2] * (UNCLAIMED + (1 - UNCLAIMED) * claimed) if self._has_any else claimed)
+            parts.append(np.minimum(1, stretch.probs[:, self._columns].sum(axis=1)))
             if progress:
                 progress(recording.duration, recording.stated_duration)
         return np.concatenate(parts)
@@ -123,12 +119,20 @@ class VocalBurstLocator:
         if not len(curve):
             return []
         gap, shortest = (round(seconds * SAMPLE_RATE) for seconds in (settings.merge_gap, settings.min_dur))
-        rules = replace(self._scorer.rules[0], bridge=gap // FRAME, shortest=-(-shortest // FRAME))
+        rules = replace(self._rules, bridge=gap // FRAME, shortest=-(-shortest // FRAME))
         found = []
         for (first, stop), peak in find(curve, settings.threshold, rules):
             start, end = round(first * FRAME_S, 2), min(round(stop * FRAME_S, 2), duration)
             found.append(Span(start=start, end=end, confidence=round(peak, 3), duration=round(end - start, 3)))
         return [span for span in found if span["duration"] > 0 and span["duration"] >= settings.min_dur]
+
+
+def _burst_columns(detector: Detector) -> list[int]:
+    """The output for any burst or, in a model that has none, the speaker's classes."""
+    if detector.scorer.outputs == len(detector.classes) + 2:
+        return [len(detector.classes)]
+    vocal = set(filter(taxonomy.is_speaker, detector.thresholds)) - taxonomy.IN_ANY_SPEECH
+    return [index for index, name in enumerate(detector.classes) if name in vocal]
 
 
 def _read_locator(folder: Path) -> tuple[str, str, Settings] | None:

@@ -41,8 +41,8 @@ def namer(
     out: Out,
     model: options.Model = None,
     encoder: Annotated[
-        str, Option(metavar="NAME", help="A transformers audio model, in place of --model's own.")
-    ] = "earwitness",
+        str | None, Option(metavar="NAME", help="A transformers audio model, in place of --model's own.")
+    ] = None,
     per_class: Annotated[int, Option(metavar="N", min=8, help="The most training cuts of a class.")] = 800,
     steps: Annotated[int, Option(metavar="N", min=40, help="For each of the five heads.")] = 500,
 ) -> None:

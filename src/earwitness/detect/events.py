@@ -25,7 +25,7 @@ class Rules:
     trim: bool = True  # if false, `low_ratio` is a share of the threshold
 
 
-SPEAKER_RULES = Rules(smooth=3, low_ratio=0.3, bridge=5, shortest=3)
+SPEAKER_RULES = Rules(smooth=3, low_ratio=0.2, bridge=5, shortest=3)
 BACKGROUND_RULES = Rules(smooth=7, low_ratio=0.22, bridge=25, shortest=3)
 RULES: Sequence[Rules] = (SPEAKER_RULES, BACKGROUND_RULES)
 

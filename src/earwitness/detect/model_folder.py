@@ -14,6 +14,7 @@ NETWORK, REFEREE, CONFIG = "model.onnx", "referee.onnx", "config.json"
 NAMER, PUBLISHED_WEIGHTS = "namer.safetensors", "model.safetensors"
 LOCATOR_TYPE, PUBLISHED_TYPE = "earwitness-locator", "sed-cnn-transformer"
 BURST = "burst"  # an output for any sound of the speaker's, which also lets clips of unknown type teach something
+UNCLAIMED = 0.65  # what that output counts for where no class claims the sound, which is then mostly a breath
 EMBEDDED = Path(__file__).parent.parent / "model"
 
 _PUBLISHED_PROFILES = {"balanced": "thresholds.json", "sensitive": "thresholds_sensitive.json"}

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from earwitness.detect.features import FRAME, HOP
+from earwitness.detect.model_folder import UNCLAIMED
 from earwitness.records import Floats
 from earwitness.runtime import open_session
 
 SPAN, MARGIN = 96, 12  # frames that the referee hears at once, and those at each end that are only context
 DOUBT = 0.08  # under this probability, a second opinion hardly ever makes an event
-WEIGHT = 0.5  # the referee's share of the mean of the logits
 
 _ROWS = FRAME // HOP
 
@@ -22,15 +22,19 @@ class Referee:
         self._columns: list[int] = json.loads(self._session.get_modelmeta().custom_metadata_map["columns"])
 
     def revise(self, power: Floats, probs: Floats) -> None:
-        """Change one window's `probs` in place. The last column, any burst, is revised but calls for nothing."""
+        """Change one window's `probs` in place. The last of the columns is any burst."""
         first_opinion = probs[:, self._columns]
+        doubtful = (first_opinion[:, :-1].max(axis=1, initial=0) > DOUBT) | (first_opinion[:, -1] > UNCLAIMED)
         done = 0
-        for frame in np.flatnonzero(first_opinion[:, :-1].max(axis=1) > DOUBT).tolist():
+        for frame in np.flatnonzero(doubtful).tolist():
             if frame >= done:
                 start = max(0, min(frame - 2 * MARGIN, len(probs) - SPAN))
                 stop = min(len(probs), start + SPAN)
                 first, done = max(done, start + MARGIN * (start > 0)), stop - MARGIN * (stop < len(probs))
-                second = self._session.run(["logits"], {"power": power[None, start * _ROWS : stop * _ROWS]})[0][0]
-                odds = first_opinion[first:done].clip(1e-6, 1 - 1e-6)
-                logits = (1 - WEIGHT) * np.log(odds / (1 - odds)) + WEIGHT * second[first - start : done - start]
-                probs[first:done, self._columns] = 1 / (1 + np.exp(-logits))
+                second = self._session.run(["probs"], {"power": power[None, start * _ROWS : stop * _ROWS]})[0][0]
+                odds = np.sqrt(_odds(first_opinion[first:done]) * _odds(second[first - start : done - start]))
+                probs[first:done, self._columns] = odds / (1 + odds)
+
+
+def _odds(probs: Floats) -> Floats:
+    return (probs + 1e-6) / (1 - probs + 1e-6)

@@ -14,11 +14,11 @@ from earwitness.training.manifest import Row
 from earwitness.training.trial import Counts, Trial, f_score, mixtures, plain_speech
 
 FOLDS = 4
-GRID = np.arange(4, 39) / 40
-RECALL_WEIGHT = {"sensitive": 2.0, "balanced": 0.85, "precise": 0.3}  # the beta of each profile's F-score
+GRID = np.arange(4, 40) / 40
+RECALL_WEIGHT = {"sensitive": 2.0, "balanced": 0.85, "precise": 0.2}  # the beta of each profile's F-score
 # A sound inside real speech, or from a new source, scores lower than the held-out splices that set the thresholds.
-# So these are capped: (for the speaker's sounds, for background).
-HIGHEST = {"sensitive": (0.35, 0.5), "balanced": (0.5, 0.65), "precise": (0.9, 0.9)}
+# So they are capped: (for the speaker's sounds, for background and the breaths that are measured in real speech).
+HIGHEST = {"sensitive": (0.35, 0.5), "balanced": (0.35, 0.65), "precise": (0.975, 0.975)}
 FEWEST_TRAINING_CLIPS, FEWEST_HELD_OUT_CLIPS, LOWEST_F1 = 10, 4, 0.15
 PLAIN_SPEECH_WEIGHT = 2  # real recordings are mostly plain speech, so a false tag there counts this many times
 SHRINKAGE = 0.7  # how much the mean curve of a class's kind counts beside its own, which rests on few clips
@@ -49,8 +49,8 @@ def cross_validate(
 ) -> tuple[list[dict[str, float]], Counts]:
     """From (folds, 4, thresholds, classes) counts: the mean of the thresholds chosen without each fold, and the F1
     of the `balanced` ones on the folds that they had not seen."""
-    background = [int(not taxonomy.is_speaker(label)) for label in labels]
-    highest = np.searchsorted(GRID, [HIGHEST[profile] for profile in RECALL_WEIGHT])[:, background]
+    other = [int(not taxonomy.is_speaker(label) or label in taxonomy.IN_ANY_SPEECH) for label in labels]
+    highest = np.searchsorted(GRID, [HIGHEST[profile] for profile in RECALL_WEIGHT])[:, other]
     choices, unseen = [], np.zeros((4, len(labels)))
     for fold in folds:
         rest = folds.sum(axis=0) - fold * (len(folds) > 1)

@@ -12,7 +12,9 @@ import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
 
+from earwitness import taxonomy
 from earwitness.detect import features
+from earwitness.detect.model_folder import BURST, UNCLAIMED
 from earwitness.records import Floats
 from earwitness.training.article import ArticleNetwork
 from earwitness.training.mixer import Mixer
@@ -24,16 +26,23 @@ _TRUNK = ("/conv1/", "/MaxPool", "/layer1", "/layer2", "/layer3", "/net/", "/net
 
 
 class _Outputs(nn.Module):
+    """The probabilities of `chosen` among a network's `outputs`."""
+
     def __init__(
-        self, network: Network | ArticleNetwork | RefereeNetwork, columns: Sequence[int], logits: bool
+        self, network: Network | ArticleNetwork | RefereeNetwork, outputs: Sequence[str], chosen: Sequence[str]
     ) -> None:
         super().__init__()
-        self.network, self.columns, self.logits = network, torch.tensor(columns), logits
+        self.network, self.columns = network, torch.tensor([outputs.index(name) for name in chosen])
+        self.claims = torch.tensor(
+            [[float(taxonomy.is_speaker(n) and n not in taxonomy.IN_ANY_SPEECH)] for n in outputs]
+        )
+        self.discount = torch.tensor([(1 - UNCLAIMED) * (name == BURST) for name in chosen])
 
     def forward(self, source: Tensor) -> tuple[Tensor, Tensor]:
         hidden = self.network.hidden(source)
-        chosen = self.network.head(hidden).index_select(2, self.columns)
-        return chosen if self.logits else torch.sigmoid(chosen), hidden
+        probs = torch.sigmoid(self.network.head(hidden))
+        unclaimed = torch.relu(1 - probs @ self.claims)
+        return probs.index_select(2, self.columns) * (1 - self.discount * unclaimed), hidden
 
 
 class _Examples:
@@ -47,7 +56,7 @@ class _Examples:
 
 def export(network: Network | ArticleNetwork, outputs: Sequence[str], mixer: Mixer, path: Path) -> None:
     """Write the probabilities of `outputs`. The convolutional trunk, which is most of the work, becomes int8."""
-    module = _Outputs(network, [mixer.bank.column[name] for name in outputs], logits=False)
+    module = _Outputs(network, list(mixer.bank.column), outputs)
     exact = trace(module, torch.ones(1, 256, features.BINS), "power", ["probs", "hidden"])
     with tempfile.TemporaryDirectory() as scratch:
         onnx.save(exact, Path(scratch, "exact.onnx"))
@@ -63,14 +72,15 @@ def export(network: Network | ArticleNetwork, outputs: Sequence[str], mixer: Mix
         )
 
 
-def export_referee(network: RefereeNetwork, rows: Sequence[int], columns: Sequence[int], path: Path) -> None:
-    """Write the encoder and the head as one graph. Its logits `rows` revise the detector's outputs `columns`."""
+def export_referee(network: RefereeNetwork, outputs: Sequence[str], reported: Sequence[str], path: Path) -> None:
+    """Write encoder and head as one graph, which revises those of its `outputs` that the detector has `reported`."""
+    revised = [name for name in outputs if name in reported and name not in (*taxonomy.IN_ANY_SPEECH, taxonomy.SPEECH)]
     encoder = onnx.load_from_string(network.graph)
     example = torch.ones(1, 48, network.standardise.num_features)
-    head = trace(_Outputs(network, rows, logits=True), example, "encoded", ["logits", "hidden"])
+    head = trace(_Outputs(network, outputs, revised), example, "encoded", ["probs", "hidden"])
     head.ir_version = encoder.ir_version
-    whole = onnx.compose.merge_models(encoder, head, [("layers", "encoded")], outputs=["logits", "hidden", "layers"])
-    onnx.helper.set_model_props(whole, {"columns": json.dumps(list(columns))})
+    whole = onnx.compose.merge_models(encoder, head, [("layers", "encoded")], outputs=["probs", "hidden"])
+    onnx.helper.set_model_props(whole, {"columns": json.dumps([reported.index(name) for name in revised])})
     onnx.save(whole, path)
 
 

@@ -76,8 +76,7 @@ def train_detector(manifests: Sequence[Path], out: Path, config_file: Path | Non
         save_weights(network, outputs, folder)
         export(network, reported, mixer, folder / NETWORK)
         if referee:
-            revised = [name for name in vocal[:-1] if name in reported and name not in taxonomy.IN_ANY_SPEECH]
-            export_referee(referee, [*map(vocal.index, revised)], [*map(reported.index, revised)], folder / REFEREE)
+            export_referee(referee, vocal, reported, folder / REFEREE)
         scorer = Scorer(folder, thread_count(None))
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.onnx")))).hexdigest()
         classes = calibrate(scorer, labels, held_out, train, config.calibration_mixtures)

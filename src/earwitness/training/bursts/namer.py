@@ -32,7 +32,7 @@ def train_namer(
     manifests: Sequence[Path],
     out: Path,
     model: str | None = None,
-    encoder: str = OWN,
+    encoder: str | None = None,
     per_class: int = 800,
     steps: int = 500,
 ) -> dict[str, Any]:
@@ -41,6 +41,7 @@ def train_namer(
     in_place = out.resolve() == locator.folder.resolve()
     if (out / NAMER).exists() or ((out / CONFIG).exists() and not in_place):
         raise OptionError(f"{out} already holds a {'namer' if in_place else 'model'}: choose another folder")
+    encoder = encoder or OWN + locator.name
     encode = open_encoder(encoder, locator.folder)
     parts = _split([row for manifest in manifests for row in read_manifest(manifest)])
     tables = []
@@ -53,7 +54,9 @@ def train_namer(
     names = namer_report.finer_names(heads, held_out)
     found = namer_report.report(heads, held_out) | {"names": names}
     found["cross_source"] = namer_report.cross_source(train, held_out, -(-steps // 4))
-    for name in () if in_place else (NETWORK, REFEREE, PUBLISHED_WEIGHTS, CONFIG):
+    for name in (
+        () if in_place else (NETWORK, REFEREE, PUBLISHED_WEIGHTS, *(p.name for p in locator.folder.glob("*.json")))
+    ):
         if (locator.folder / name).exists():  # the heads fit these very networks, so they travel together
             shutil.copyfile(locator.folder / name, out / name)
     (out / REPORT).write_text(json.dumps(found, indent=1) + "\n", "utf-8")
