@@ -11,7 +11,7 @@ from earwitness.asr.engine import Engine
 from earwitness.audio import Source
 from earwitness.bursts import lexicon, traits
 from earwitness.bursts.cuts import Cut, as_cuts, loudest
-from earwitness.bursts.namer import VocalBurstNamer
+from earwitness.bursts.namer import LOCATED_GATE, VocalBurstNamer
 from earwitness.detect import features
 from earwitness.errors import OptionError
 from earwitness.records import Floats
@@ -63,7 +63,7 @@ class VocalBurstCaptioner:
         if any(given is not None and len(given) != len(pieces) for given in (labels, names)):
             raise OptionError(f"there are {len(pieces)} cuts, so labels and names need as many items")
         if labels is None and self.stock:
-            namings = self._namer.classify(pieces, no_burst_gate=0.95)
+            namings = self._namer.classify(pieces, LOCATED_GATE)
             labels, names = [naming["label"] for naming in namings], [naming["name"] for naming in namings]
         blank = [""] * len(pieces)
         texts = self._texts([cut.samples for cut in pieces], temperature)

@@ -32,9 +32,9 @@ class Span(TypedDict):
 
 @dataclass(frozen=True)
 class Settings:
-    threshold: float = 0.68
+    threshold: float = 0.8
     merge_gap: float = 0.2  # seconds
-    min_dur: float = 0.12
+    min_dur: float = 0.1
 
     def __post_init__(self) -> None:
         probability(self.threshold, "the threshold")

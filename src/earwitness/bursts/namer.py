@@ -22,7 +22,7 @@ from earwitness.errors import ModelError
 from earwitness.records import Floats
 from earwitness.runtime import check_device, thread_count
 
-GATE = 0.5
+GATE, LOCATED_GATE = 0.5, 0.9  # for any cut, and for one that the locator has already vouched for
 SURE = 0.5  # a class with a lower probability is named by its family
 
 
@@ -57,7 +57,7 @@ class VocalBurstNamer:
         found = ordered_map(shared_pool(self._threads), self._probs, as_cuts(cuts), 2 * self._threads)
         return [self._naming(classes, names, gate) for classes, names in found]
 
-    def bursts(self, wavs: Iterable[Source], no_burst_gate: float | None = GATE) -> list[list[NamedSpan]]:
+    def bursts(self, wavs: Iterable[Source], no_burst_gate: float | None = LOCATED_GATE) -> list[list[NamedSpan]]:
         """Locate the bursts of each recording, name them, and drop those that the gate rejects."""
         found = []
         for wav, _ in as_cuts(wavs):

@@ -11,7 +11,7 @@ from earwitness.audio import Recording, Source
 from earwitness.bursts.cuts import Cut, cut_out
 from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import Span, VocalBurstLocator
-from earwitness.bursts.namer import GATE, Naming, VocalBurstNamer
+from earwitness.bursts.namer import LOCATED_GATE, Naming, VocalBurstNamer
 from earwitness.detect.detector import Progress, known_label, probability
 from earwitness.detect.model_folder import NAMER
 from earwitness.records import SAMPLE_RATE, Event, Result
@@ -39,7 +39,7 @@ class VocalBurstPipeline:
         threshold: float | None = None,
         merge_gap: float | None = None,
         min_dur: float | None = None,
-        no_burst_gate: float | None = GATE,
+        no_burst_gate: float | None = LOCATED_GATE,
         temperature: float = 0.0,
         thresholds: Mapping[str, float] | None = None,
         hide: Iterable[str] = (),

@@ -109,7 +109,7 @@ def bursts(
     threshold: Annotated[float | None, typer.Option(metavar="P", help="The locator's.")] = None,
     merge_gap: Annotated[float | None, typer.Option(metavar="S", help="Join bursts this close.")] = None,
     min_dur: Annotated[float | None, typer.Option(metavar="S", help="Drop shorter bursts.")] = None,
-    no_burst_gate: Annotated[float, typer.Option(metavar="P", help="Drop what is this likely to be no burst.")] = 0.5,
+    no_burst_gate: Annotated[float, typer.Option(metavar="P", help="Drop what is this likely to be no burst.")] = 0.9,
     times: options.AlwaysTimes = False,
 ) -> None:
     """List the vocal bursts: start, end, class, probability, finest name and caption."""

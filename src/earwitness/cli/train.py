@@ -44,7 +44,7 @@ def namer(
         str | None, Option(metavar="NAME", help="A transformers audio model, in place of --model's own.")
     ] = None,
     per_class: Annotated[int, Option(metavar="N", min=8, help="The most training cuts of a class.")] = 800,
-    steps: Annotated[int, Option(metavar="N", min=40, help="For each of the five heads.")] = 500,
+    steps: Annotated[int, Option(metavar="N", min=40, help="For each of the five heads.")] = 600,
 ) -> None:
     """Train the heads that name and reject bursts, and report on held-out speakers."""
     from earwitness.training.bursts.namer import REPORT, train_namer

@@ -65,6 +65,7 @@ def fit_heads(table: Table, encoder: str, heads: int, steps: int) -> Heads:
     scale += 0.1 * scale.mean()
     x, names = torch.from_numpy((table.vectors - mean) / scale), torch.from_numpy(table.names)
     y, odds = torch.tensor([classes.index(label) for label in table.labels]), torch.tensor(_odds(table))
+    named = (~names.isnan()).any(1) + 1e-9
     trained = []
     for seed in range(heads):
         torch.manual_seed(seed)
@@ -72,13 +73,12 @@ def fit_heads(table: Table, encoder: str, heads: int, steps: int) -> Heads:
         head = nn.Sequential(nn.Dropout(DROPOUT), first, nn.ReLU(), nn.Dropout(DROPOUT), last)
         optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=steps, pct_start=0.1)
-        for batch in torch.multinomial(odds, steps * BATCH, replacement=True).split(BATCH):
-            coarse, fine = head(x[batch]).split([len(classes), names.shape[1]], dim=1)
-            finer = F.binary_cross_entropy_with_logits(fine, names[batch].nan_to_num(), reduction="none")
-            loss = (
-                F.cross_entropy(coarse, y[batch], label_smoothing=0.02)
-                + 0.5 * (finer * ~names[batch].isnan()).sum(1).mean()
-            )
+        draws = (torch.multinomial(each, steps * BATCH, replacement=True).split(BATCH) for each in (odds, named))
+        for batch, other in zip(*draws, strict=True):  # the finer names rest on doubted clips, so they draw their own
+            loss = F.cross_entropy(head(x[batch])[:, : len(classes)], y[batch], label_smoothing=0.02)
+            fine, known = head(x[other])[:, len(classes) :], ~names[other].isnan()
+            finer = F.binary_cross_entropy_with_logits(fine, names[other].nan_to_num(), reduction="none")
+            loss = loss + 0.5 * (finer * known).sum(1).mean()
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -34,7 +34,7 @@ def train_namer(
     model: str | None = None,
     encoder: str | None = None,
     per_class: int = 800,
-    steps: int = 500,
+    steps: int = 600,
 ) -> dict[str, Any]:
     """Leave in `out` the networks of `model` with a new namer, and its report."""
     locator = VocalBurstLocator(model)
