@@ -12,6 +12,7 @@ from earwitness.records import SAMPLE_RATE, Floats
 _STEP_S = features.HOP / SAMPLE_RATE
 _LONGEST = 750  # frames that are measured
 _PULSE_DB = 9  # how far the level falls between two pulses
+_UNVOICED = 0.1
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight")
 
 
@@ -34,13 +35,15 @@ def measure(cut: Cut) -> Traits:
     power, db = power[first:stop], db[first:stop]
     strength, hz = (values[first:stop] for values in features.periodicity(samples, 70, 1000))
     voiced = (strength > 0.6) & (db > db.max() - 20)
-    semitones = 12 * np.log2(hz[voiced]) if sum(b - a for a, b in runs(voiced) if b - a > 2) > 9 else np.zeros(0)
+    share = float(power[voiced].sum() / power.sum())
+    has_pitch = share >= _UNVOICED and sum(b - a for a, b in runs(voiced) if b - a > 2) > 9
+    semitones = 12 * np.log2(hz[voiced & has_pitch])
     thirds = [float(np.median(part)) for part in np.array_split(semitones, 3)] if len(semitones) else [0.0]
     return Traits(
         seconds=float((stop - first) * _STEP_S),
         loudness=float(10 * np.log10(features.level(samples) / cut.reference)),
         pulses=_count_pulses(db),
-        voiced=float(power[voiced].sum() / power.sum()),
+        voiced=share,
         pitch=float(2 ** (np.median(semitones) / 12)) if len(semitones) else 0.0,
         glide=thirds[-1] - thirds[0],
         centre=float(np.average(np.linspace(0, 1, len(power)), weights=np.sqrt(power))),
@@ -74,7 +77,7 @@ def describe(traits: Traits, noun: str, manner: str = "") -> str:
     ]
     repeats = f" in {_NUMBERS[t.pulses - 2] if t.pulses < 9 else 'many'} bursts" if t.pulses > 1 else ""
     after = [
-        band(t.voiced, (0.1, "unvoiced"), (0.45, "partly voiced"), (inf, "voiced")),
+        band(t.voiced, (_UNVOICED, "unvoiced"), (0.45, "partly voiced"), (inf, "voiced")),
         band(t.pitch, (1, ""), (130, "low-pitched"), (330, ""), (600, "high-pitched"), (inf, "shrill")),
         band(t.glide, (-3, "falling in pitch"), (3, ""), (inf, "rising in pitch")),
         band(t.centre, (0.4, "fading away"), (0.56, ""), (inf, "growing louder")) if t.seconds > 0.5 else "",
