@@ -115,8 +115,8 @@ class FlakyEngine:
     def __init__(self, failure):
         self.failure = failure
 
-    def encode(self, clips):
-        return np.array([len(clip) // 8000 for clip in clips])
+    def encode(self, clip):
+        return np.array([len(clip) // 8000])
 
     def generate(self, encoded, language):
         said = [self.failure if count > 40 else [f" w{i}" for i in range(count)] for count in encoded]

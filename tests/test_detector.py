@@ -1,3 +1,4 @@
+import gc
 import json
 import multiprocessing
 import shutil
@@ -63,6 +64,7 @@ def test_threads_do_not_change_the_result(talk_samples):
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_used_detector_works_after_a_fork(detector, talk):
     expected = detector.detect(talk)
+    gc.collect()  # a child that frees another test's threaded engine waits for threads that it does not have
     context = multiprocessing.get_context("fork")
     results = context.Queue()
     context.Process(target=lambda: results.put(detector.detect(talk)), daemon=True).start()
@@ -116,7 +118,7 @@ def test_model_folders(tmp_path, detector, talk):
     folder = shutil.copytree(EMBEDDED, tmp_path / "model")
     assert Detector.from_pretrained(folder).detect(talk) == detector.detect(talk)
     record = json.loads((folder / "config.json").read_text())
-    for change, message in (({"version": 99}, "upgrade"), ({"classes": record["classes"][1:]}, "lists 53")):
+    for change, message in (({"version": 99}, "upgrade"), ({"classes": record["classes"][1:]}, "53 classes")):
         (folder / "config.json").write_text(json.dumps(record | change))
         with pytest.raises(ModelError, match=message):
             Detector.from_pretrained(folder)

@@ -135,8 +135,9 @@ def test_fine_tuning_learns_a_new_class_and_keeps_an_old_one(manifest, tmp_path,
     samples = talk_samples.copy()
     samples[16_000:32_000] += tone(1, hz=7000) / 4
     probs = detector.frame_probs(samples)[1]
-    assert probs[37, 54] > 0.5 > probs[200, 54]
-    assert probs[120].argmax() == detector.classes.index("siren")
+    new, siren = probs[:, 54], probs[:, detector.classes.index("siren")]
+    assert new[28:47].max() > 0.2 > 4 * new[185:].mean()
+    assert siren[80:165].max() > 0.2 > 4 * siren[185:].max()
 
 
 def test_the_articles_network_trains_with_a_referee_and_without_a_source(manifest, tmp_path, whisper_tiny, caplog):

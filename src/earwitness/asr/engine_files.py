@@ -40,7 +40,7 @@ def find_checkpoint(name: str) -> Path:
     except NotDownloadedError as error:
         raise NotDownloadedError(
             f"{error}. With a connection, run `hf download {name} --include '*.json' --include 'model*.safetensors'`; "
-            "or give a model folder to --asr-model; or use `earwitness detect`, which needs no download"
+            "or give a model folder to --asr-model or --captioner; or use `earwitness detect`, which needs no download"
         ) from error
 
 

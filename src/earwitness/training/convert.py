@@ -1,7 +1,6 @@
 """Published PyTorch checkpoints as model folders. Only tensors and plain values are unpickled."""
 
 import json
-import pickle
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -39,8 +38,10 @@ def convert(source: str, out: Path, file: str | None = None) -> None:
     path = _find(source, file)
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError) as error:
-        raise ModelError(f"{path} is damaged, or holds more than weights, which would be unsafe to load") from error
+    except Exception as error:  # the unpickler fails on other files in any way at all
+        raise ModelError(
+            f"{path} is no PyTorch file, or holds more than weights, which would be unsafe to load"
+        ) from error
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
         built = Path(scratch, "built")

@@ -50,7 +50,8 @@ def train_detector(manifests: Sequence[Path], out: Path, config_file: Path | Non
     labels = list(dict.fromkeys([*taxonomy.CLASSES, *config.extra_classes]))
     if unreported := outputs[len(labels) : -2]:
         log.info("learnt but not reported, unless named in extra_classes: %s", ", ".join(unreported))
-    held_out = Mixer(Bank(dev, outputs, out / "cache"), augment=False).bank
+    held_out = Bank(dev, outputs, out / "cache")
+    Mixer(held_out)  # a split that cannot be mixed fails now, not after the training
     mixer = Mixer(Bank(train, outputs, out / "cache"), timed_share=config.timed_share)
 
     torch.manual_seed(config.seed)
