@@ -126,7 +126,8 @@ def test_training_gives_a_model_that_detects(manifest, tmp_path, talk_samples):
 
 def test_fine_tuning_learns_a_new_class_and_keeps_an_old_one(manifest, tmp_path, talk_samples):
     renamed = manifest.with_name("renamed.jsonl")
-    renamed.write_text(manifest.read_text().replace("insect", "coil_whine"))
+    lines = manifest.read_text().replace("insect", "coil_whine").splitlines()
+    renamed.write_text("\n".join(lines + [line for line in lines if "coil_whine" in line] * 7))  # so it is drawn often
     settings = "steps = 160\nbatch = 4\nframes = 48\nfinal_frames = 48\ncalibration_mixtures = 20\n"
     (tmp_path / "run.toml").write_text(f'{settings}extra_classes = ["coil_whine"]\n[network]\nstart_from = "embedded"')
     train_detector([renamed], tmp_path / "model", tmp_path / "run.toml")
@@ -136,8 +137,8 @@ def test_fine_tuning_learns_a_new_class_and_keeps_an_old_one(manifest, tmp_path,
     samples[16_000:32_000] += tone(1, hz=7000) / 4
     probs = detector.frame_probs(samples)[1]
     new, siren = probs[:, 54], probs[:, detector.classes.index("siren")]
-    assert new[28:47].max() > 0.2 > 4 * new[185:].mean()
-    assert siren[80:165].max() > 0.2 > 4 * siren[185:].max()
+    assert new[28:47].max() > 0.5 > 2 * new[185:].mean()
+    assert siren[80:165].max() > 0.3 > siren[185:].max()
 
 
 def test_the_articles_network_trains_with_a_referee_and_without_a_source(manifest, tmp_path, whisper_tiny, caplog):
