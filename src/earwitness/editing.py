@@ -18,7 +18,7 @@ from earwitness.errors import AudioError, FormatError, OptionError
 from earwitness.formats.reader import read_annotations
 from earwitness.intervals import join, runs, subtract
 from earwitness.merge.placement import LONGEST_WORD_S
-from earwitness.names import NameIndex
+from earwitness.names import entry_for
 from earwitness.outfile import identity
 from earwitness.records import Annotations, Event
 from earwitness.vocabulary import any_class, chosen_class
@@ -92,7 +92,7 @@ def edit(
 
 def _read_labels(path: Path, source: Path) -> Annotations:
     found = read_annotations(path)
-    name = next(iter(found)) if len(found) == 1 else NameIndex(found).only(str(source))
+    name = entry_for(str(source), found)
     if name is None:
         raise FormatError(f"{path} has no labels for {source.name}")
     return found[name]

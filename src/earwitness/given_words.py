@@ -14,7 +14,7 @@ from earwitness.errors import FormatError, OptionError
 from earwitness.formats.reader import read_words
 from earwitness.inputs import is_media
 from earwitness.intervals import join, touches
-from earwitness.names import NameIndex, companions
+from earwitness.names import NameIndex, companions, entry_for
 from earwitness.records import Annotations, Event, Result
 from earwitness.vocabulary import any_class
 
@@ -77,7 +77,7 @@ class GivenWords:
         if others and _rank(others[0]) == _rank(file):
             raise FormatError(f"its transcript could be {file} or {others[0]}")
         found = read_words(file)
-        key = next(iter(found)) if len(found) == 1 else NameIndex(found).only(recording)
+        key = entry_for(recording, found)
         if key is None:
             raise FormatError(f"{file} has no transcript of that name")
         return found[key]

@@ -1,9 +1,13 @@
 """The class names and their kinds."""
 
+import difflib
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from earwitness.errors import OptionError
 
 
 @cache
@@ -23,6 +27,12 @@ IN_ANY_SPEECH = frozenset({"breath", "lip_smack"})  # plain speech holds these, 
 SPEECH = "speech"  # a network output beside the classes; it gates the recogniser
 
 _ALL_SPEAKER = frozenset(SPEAKER) | frozenset(_TABLE["other_speaker"])
+
+
+def unknown_class(name: str, known: Iterable[str]) -> OptionError:
+    close = difflib.get_close_matches(name.lower(), known, 1)
+    hint = f"did you mean {close[0]!r}?" if close else "`earwitness classes` lists them"
+    return OptionError(f"unknown class {name!r}: {hint}")
 
 
 def is_speaker(label: str) -> bool:

@@ -1,12 +1,10 @@
 """From what users call a sound to its class, and from a class to readable words."""
 
-import difflib
 from collections.abc import Collection
 from functools import cache
 
-from earwitness.errors import OptionError
 from earwitness.labels import Labels
-from earwitness.taxonomy import data_table
+from earwitness.taxonomy import data_table, unknown_class
 
 PHRASES: dict[str, list[str]] = data_table("phrases")
 
@@ -38,6 +36,4 @@ def chosen_class(name: str, present: Collection[str]) -> str:
         return name
     if known_class(name) or any_class(name) in present:
         return any_class(name)
-    close = difflib.get_close_matches(name.lower(), [*PHRASES, *present], 1)
-    hint = f"did you mean {close[0]!r}?" if close else "`earwitness classes` lists them"
-    raise OptionError(f"unknown class {name!r}: {hint}")
+    raise unknown_class(name, [*PHRASES, *present])

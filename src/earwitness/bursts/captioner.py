@@ -75,7 +75,7 @@ class VocalBurstCaptioner:
 
     def _texts(self, clips: Sequence[Floats], temperature: float) -> list[str]:
         texts = [""] * len(clips)
-        audible = [index for index, clip in enumerate(clips) if len(clip) >= features.FRAME and np.ptp(clip) > 0]
+        audible = [index for index, clip in enumerate(clips) if not features.is_silent(clip)]
         for batch in (audible[first : first + BATCH] for first in range(0, len(audible), BATCH)):
             steps = min(STOCK_STEPS, self._engine.steps) if self.stock else self._engine.steps
             heard = [loudest(clips[index], steps * mel.HOP // features.FRAME) for index in batch]

@@ -16,7 +16,7 @@ from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import Span, VocalBurstLocator
 from earwitness.concurrency import ordered_map, shared_pool
 from earwitness.detect.detector import probability
-from earwitness.detect.features import FRAME
+from earwitness.detect.features import is_silent
 from earwitness.detect.model_folder import NAMER, find_model
 from earwitness.errors import ModelError
 from earwitness.records import Floats
@@ -71,7 +71,7 @@ class VocalBurstNamer:
         return VocalBurstLocator(self._folder, threads=self._threads)
 
     def _probs(self, cut: Cut) -> tuple[Floats, Floats]:
-        if len(cut.samples) < FRAME or np.ptp(cut.samples) == 0:
+        if is_silent(cut.samples):
             return np.eye(len(self.classes), dtype=np.float32)[-1], np.zeros(len(self._heads.names), np.float32)
         classes, names = self._heads(self._encode(cut.samples)[None])
         return classes[0], names[0]

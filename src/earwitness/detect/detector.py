@@ -1,6 +1,5 @@
 """The sound event detector."""
 
-import difflib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from earwitness.detect.scorer import Scorer, Scoring, Stretch
 from earwitness.errors import ModelError, OptionError
 from earwitness.records import SAMPLE_RATE, Event, Floats, Result
 from earwitness.runtime import check_device, thread_count
+from earwitness.taxonomy import unknown_class
 
 Progress = Callable[[float, float], None]  # seconds done, and the length that the file states (0 if none)
 
@@ -117,9 +117,7 @@ def known_label(label: str, names: list[str]) -> str:
     for name in names:
         if name.lower() == label.strip().lower().replace(" ", "_").replace("-", "_"):
             return name
-    close = difflib.get_close_matches(label.lower(), names, 1)
-    hint = f"did you mean {close[0]!r}?" if close else "`earwitness classes` lists them"
-    raise OptionError(f"unknown class {label!r}: {hint}")
+    raise unknown_class(label, names)
 
 
 def probability(value: float, what: str) -> float:

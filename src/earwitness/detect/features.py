@@ -33,6 +33,11 @@ def level(samples: Floats) -> float:
     return max(float(power[-(len(power) // 10 + 1) :].mean()), SILENCE) if len(power) else 1.0
 
 
+def is_silent(samples: Floats) -> bool:
+    """Whether there is nothing to hear: under a frame, or one value throughout."""
+    return len(samples) < FRAME or bool(np.ptp(samples) == 0)
+
+
 def at_usual_level(samples: Floats) -> Floats:
     """For networks whose features depend on the level, as Whisper's do."""
     return np.asarray(samples * (USUAL_LEVEL / level(samples)) ** 0.5)

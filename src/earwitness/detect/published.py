@@ -32,7 +32,7 @@ class PublishedScorer:
             self._session = open_session(published_graph.build(weights, WINDOW + 1), threads)
         except (KeyError, ValueError, SafetensorError, ModelError) as error:
             raise ModelError(f"{path} does not hold the Speech Event Detector's network: {error}") from error
-        self._embedded = Scorer(EMBEDDED, threads)
+        self._embedded = Scorer(EMBEDDED, threads, refereed=False)  # the referee never revises speech
         self.outputs = len(weights["head.bias"]) + 1
 
     def score(self, blocks: Iterable[Floats]) -> Iterator[Stretch]:

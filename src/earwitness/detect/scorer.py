@@ -50,9 +50,9 @@ class Scorer:
     last_window = 304  # the last one stretches this far, so that no window is a short leftover
     rules = RULES
 
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, threads: int, *, refereed: bool = True) -> None:
         self._session = open_session(folder / NETWORK, 1)
-        self._referee = Referee(folder / REFEREE) if (folder / REFEREE).exists() else None
+        self._referee = Referee(folder / REFEREE) if refereed and (folder / REFEREE).exists() else None
         self._threads = threads
         self.outputs: int = self._session.get_outputs()[0].shape[2]
 
@@ -69,7 +69,7 @@ class Scorer:
 
     def _run(self, window: Window) -> tuple[Window, Floats]:
         frames = -(-len(window.samples) // FRAME)
-        if np.ptp(window.samples) == 0 or len(window.samples) < FRAME:  # nothing to hear
+        if features.is_silent(window.samples):
             return window, np.zeros((frames, self.outputs), np.float32)
         return window, self._probs(window)[:frames]
 

@@ -4,6 +4,7 @@ import av
 import numpy as np
 from scipy import fft, signal
 
+from earwitness.audio.resample import to_frame
 from earwitness.records import SAMPLE_RATE, Floats
 
 _TELEPHONE = signal.butter(5, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
@@ -95,8 +96,7 @@ def compress(rng: np.random.Generator, samples: Floats) -> Floats:
     encoder.format, encoder.bit_rate = (encoder.codec.audio_formats or [])[0], int(rng.uniform(lowest, highest))
     encoder.options = {"compression_level": "7" if name == "libmp3lame" else "2"}  # their quick settings
     gain = 0.7 / (np.abs(samples).max() + 1e-9)
-    frame = av.AudioFrame.from_ndarray(np.pad(samples * gain, (0, delay))[None].astype(np.float32), "flt", "mono")
-    frame.rate = SAMPLE_RATE
+    frame = to_frame(np.pad(samples * gain, (0, delay))[:, None].astype(np.float32), SAMPLE_RATE, "mono")
     resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
     heard = [frame for packet in [*encoder.encode(frame), *encoder.encode(None)] for frame in decoder.decode(packet)]
     line = np.concatenate([part.to_ndarray()[0] for frame in [*heard, None] for part in resampler.resample(frame)])

@@ -82,7 +82,7 @@ class Scene:
         """The speaker's track: speech, with sounds spliced into it or laid over it."""
         rng = self.rng
         if "strong" in self.bank.kinds and self._varies(self.mixer.timed_share):
-            whole = self._crop(self.bank.kinds["strong"].draw(rng).clip, self.frames).at_level(0)
+            whole = self.crop(self.bank.kinds["strong"].draw(rng).clip, self.frames).at_level(0)
             return Clip.chain([whole, self._silence(self.frames - len(whole))])
         voice = self.speech(self.frames) if rng.random() < 0.85 else self._silence(self.frames)
         for _ in range(rng.choice(3, p=[0.2, 0.55, 0.25]) if self.mixer.speaker_odds else 0):
@@ -105,7 +105,7 @@ class Scene:
         parts: list[Clip] = []
         while (missing := frames - sum(map(len, parts))) > 0:
             sound = self.bank.kinds["speech"].draw(self.rng)
-            clip = self._crop(sound.clip, missing + missing // 4 + 2)
+            clip = self.crop(sound.clip, missing + missing // 4 + 2)
             clip = self.vary(clip.with_samples(clip.samples * sound.gain), 17, 24, 0.4)
             far = self._varies(0.05)
             parts.append(self._in_room(clip).at_level(self.rng.uniform(-22, -6)) if far else clip)
@@ -160,7 +160,7 @@ class Scene:
     def _add_noise(self, around: Clip) -> None:
         rng = self.rng
         if "noise" in self.bank.kinds and self._varies(0.12):
-            ambience = self._crop(self.bank.kinds["noise"].draw(rng).clip, self.frames)
+            ambience = self.crop(self.bank.kinds["noise"].draw(rng).clip, self.frames)
             around.add(self.vary(ambience, 16, 20).at_level(rng.uniform(-40, -18)), 0)
         if rng.random() < 0.8 or not around.samples.any():
             hiss = self._plain(effects.coloured_noise(rng, self.frames * FRAME))
@@ -188,7 +188,7 @@ class Scene:
         if recorded and not self._varies(share if recorded < 10 else min(share, 0.4)):
             return self._recorded(self.bank.classes[label], longest)
         if maker:
-            clip = self._in_room(self._crop(self._plain(maker(self.rng)), longest))
+            clip = self._in_room(self.crop(self._plain(maker(self.rng)), longest))
         else:
             clip = {"whisper": self.whisper, "crowd": self._babble, "tv_speaker": self._programme}[label](longest)
         column = self.bank.column
@@ -238,7 +238,7 @@ class Scene:
         measured = rooms.draw(self.rng).clip.samples if rooms and self.rng.random() < 0.4 else None
         return clip.with_samples(effects.reverberate(self.rng, clip.samples, measured))
 
-    def _crop(self, clip: Clip, frames: int) -> Clip:
+    def crop(self, clip: Clip, frames: int) -> Clip:
         first = int(self.rng.integers(max(0, len(clip) - frames) + 1))
         return clip.cut(first, first + frames)
 

@@ -61,9 +61,7 @@ def _cut(scene: Scene, sound: Sound) -> Floats:
     if not scene.mixer.augment:
         return clip.samples
     if rng.random() < 0.2 and len(clip) > 16:  # a locator may find only part of it
-        length = int(rng.integers(len(clip) // 2, len(clip)))
-        first = int(rng.integers(len(clip) - length + 1))
-        clip = clip.cut(first, first + length)
+        clip = scene.crop(clip, int(rng.integers(len(clip) // 2, len(clip))))
     before, after = ([scene.speech(frames)] if frames > 0 else [] for frames in rng.integers(-4, 4, 2).tolist())
     clip = Clip.chain([*before, scene.vary(clip, 17, 24).at_level(rng.uniform(-12, 4)), *after])
     return (Scene(scene.mixer, len(clip), rng).surround(clip) if rng.random() < 0.65 else clip).samples
