@@ -23,6 +23,7 @@ class Labels:
             pairs += [
                 (name, label) for label in {*taxonomy.CLASSES, *aliases} for name in [label, *aliases.get(label, [])]
             ]
+            pairs += taxonomy.MNV17.items()
         self._table = {_key(name): label for name, label in [*pairs, *(own or {}).items()]}
         self._keep = keep
         self.unmapped: Counter[str] = Counter()

@@ -22,6 +22,7 @@ BACKGROUND: tuple[str, ...] = tuple(_TABLE["background"])
 CLASSES = SPEAKER + BACKGROUND
 MANNERS: tuple[str, ...] = tuple(_TABLE["manners"])
 SPELLED_OUT: dict[str, str] = _TABLE["spelled_out"]
+MNV17: dict[str, str] = data_table("mnv17")  # that corpus's tags, each with its class
 
 IN_ANY_SPEECH = frozenset({"breath", "lip_smack"})  # plain speech holds these, unmarked
 SPEECH = "speech"  # a network output beside the classes; it gates the recogniser

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from earwitness.asr.chunks import pack
+from earwitness.asr import tags as written
 from earwitness.asr.recogniser import Recogniser
 from earwitness.audio import Recording, Source
 from earwitness.bursts.captioner import VocalBurstCaptioner, beside
@@ -49,8 +49,8 @@ class Transcriber:
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
         tracker = Tracker(self.detector.classes)
         heard = ((s.samples, s.probs[:, -1]) for s in self.detector.listen(recording, tracker, progress))
-        words, language = self.recogniser.recognise(pack(heard, self.vad), self.language)
-        result = self.detector.conclude(recording, tracker)
+        words, tagged, language = self.recogniser.recognise(self.recogniser.chunks(heard, self.vad), self.language)
+        result = self.detector.conclude(recording, tracker, lambda events: written.unite(events, tagged))
         words = [w._replace(start=min(w.start, result.duration), end=min(w.end, result.duration)) for w in words]
         models = result.models | {"recogniser": self.recogniser.name}
         return retag(replace(result, words=words, language=language, models=models), times=self.times)

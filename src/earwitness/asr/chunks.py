@@ -60,14 +60,16 @@ class Chunk:
 _EMPTY = Chunk(np.zeros((0, FRAME), np.float32), np.zeros(0, np.float32), np.zeros(0, np.int64))
 
 
-def pack(stretches: Iterable[tuple[Floats, Floats]], gate: bool = True) -> Iterator[Chunk]:
+def pack(
+    stretches: Iterable[tuple[Floats, Floats]], gate: bool = True, longest: int = LONGEST, margin: int = MARGIN
+) -> Iterator[Chunk]:
     """Turn consecutive (samples, speech probability per frame) into chunks. `gate` leaves out what is not speech."""
     pending = _EMPTY
     frames = _framed(stretches, gate)
-    for part in _near_speech(frames) if gate else frames:
+    for part in _near_speech(frames, margin) if gate else frames:
         pending += part
-        while len(pending) > LONGEST:
-            chunk, pending = pending.split(LONGEST * 2 // 3, LONGEST)
+        while len(pending) > longest:
+            chunk, pending = pending.split(longest * 2 // 3, longest)
             if chunk.worth_hearing:
                 yield chunk
     if pending.worth_hearing:
@@ -82,15 +84,15 @@ def _framed(stretches: Iterable[tuple[Floats, Floats]], gate: bool) -> Iterator[
         done += len(speech)
 
 
-def _near_speech(parts: Iterable[Chunk]) -> Iterator[Chunk]:
-    """The frames within MARGIN of speech."""
+def _near_speech(parts: Iterable[Chunk], margin: int) -> Iterator[Chunk]:
+    """The frames within `margin` of speech."""
     held, owed = _EMPTY, 0  # frames that later speech may still claim; frames that earlier speech has claimed
     for part in parts:
         held += part
         spans = runs(held.speech > ANY_SPEECH)
-        keep = paint(spans, len(held), MARGIN)
+        keep = paint(spans, len(held), margin)
         keep[:owed] = True
-        owed = max(0, owed - len(held), *(stop + MARGIN - len(held) for _, stop in spans))
+        owed = max(0, owed - len(held), *(stop + margin - len(held) for _, stop in spans))
         yield held[keep]
         last_kept = int(np.flatnonzero(keep)[-1]) if keep.any() else -1
-        held = held[max(last_kept + 1, len(held) - MARGIN) :]
+        held = held[max(last_kept + 1, len(held) - margin) :]

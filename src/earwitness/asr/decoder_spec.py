@@ -55,6 +55,7 @@ def write_decoder(weights: Checkpoint, folder: Path) -> None:
     english_only = config["vocab_size"] < 51865
     spec.config.add_attribute("languages", [] if english_only else [tokens[i][2:-2] for i in spec.config.lang_ids])
     spec.config.add_attribute("steps", 2 * config["max_source_positions"])
+    spec.config.add_attribute("tags", config.get("tags") or [])
     spec.validate()
     spec.optimize("int8")
     spec.save(str(folder))

@@ -17,6 +17,8 @@ from earwitness.runtime import open_session
 MOST_TOKENS = 224  # half of the decoder's context, the most that Whisper writes for one input
 _STEP_S = 2 * mel.HOP / SAMPLE_RATE
 
+Times = NDArray[np.float64]
+
 
 @dataclass(frozen=True)
 class Hypothesis:
@@ -36,6 +38,7 @@ class Engine:
             config = json.loads((folder / "config.json").read_bytes())
             self.languages: list[str] = config["languages"]
             self.steps: int = config["steps"]  # the longest input, in 10 ms
+            self.tags: list[str] = config["tags"]  # those that `train asr` taught it
             self._ids = {token: i for i, token in enumerate(json.loads((folder / "vocabulary.json").read_bytes()))}
         except (RuntimeError, OSError, ValueError) as error:
             raise ModelError(f"the engine files are damaged: delete {folder} to have them built again") from error
@@ -88,12 +91,13 @@ class Engine:
             hypotheses.append(Hypothesis(tokens, ids, result.scores[0], result.no_speech_prob, cut_short))
         return hypotheses
 
-    def align(self, encoded: Floats, language: str, ids: list[int], samples: int) -> NDArray[np.float64]:
-        """For one clip, the second at which each token starts, and then at which the last one ends."""
+    def align(self, encoded: Floats, language: str, ids: list[int], samples: int) -> tuple[Times, list[float]]:
+        """For one clip, the second at which each token starts and the last one ends, and each token's probability."""
         view = ctranslate2.StorageView.from_array(encoded[None])
         (result,) = self._decoder.align(view, self._start(language), [ids], samples // mel.HOP)
         tokens, steps = np.array(result.alignments).T
-        return np.asarray(steps[np.searchsorted(tokens, np.arange(len(ids) + 1)).clip(max=len(steps) - 1)] * _STEP_S)
+        starts = steps[np.searchsorted(tokens, np.arange(len(ids) + 1)).clip(max=len(steps) - 1)]
+        return starts * _STEP_S, result.text_token_probs
 
     def _start(self, language: str) -> list[int]:
         task = [f"<|{language}|>", "<|transcribe|>"] if self.languages else []

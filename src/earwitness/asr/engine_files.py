@@ -13,7 +13,7 @@ from earwitness.errors import ModelError
 from earwitness.hub import NotDownloadedError, locate
 
 ENCODER = "encoder.onnx"
-_LAYOUT = 2  # raise this when the built files change, so that older ones are not used
+_LAYOUT = 3  # raise this when the built files change, so that older ones are not used
 _PATTERNS = [
     "*config.json",
     "tokenizer.json",

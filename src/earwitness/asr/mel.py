@@ -12,6 +12,11 @@ _SPAN = 400
 _TAPER = np.hanning(_SPAN + 1)[:-1].astype(np.float32)
 
 
+def steps_for(samples: int) -> int:
+    """An input length that Whisper reads about as well as its own 30 s: the audio and 2 s, but 10 s at least."""
+    return max(1000, samples // (2 * HOP) * 2 + 200)
+
+
 def log_mel(samples: Floats, bands: int, steps: int = STEPS) -> Floats:
     """(bands, steps) for audio of up to that length, padded with silence."""
     padded = np.pad(np.pad(samples, (0, steps * HOP - len(samples))), _SPAN // 2, mode="reflect")

@@ -2,17 +2,18 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from math import prod
 
 import numpy as np
 
-from earwitness.asr import engine_files, mel, words
-from earwitness.asr.chunks import SURE_SPEECH, Chunk
+from earwitness.asr import engine_files, mel, tags, words
+from earwitness.asr.chunks import MARGIN, SURE_SPEECH, Chunk, pack
 from earwitness.asr.engine import Engine, Hypothesis
 from earwitness.detect import features
 from earwitness.errors import ModelError, OptionError
-from earwitness.records import Floats, Word
+from earwitness.records import Event, Floats, Word
 from earwitness.runtime import thread_count
 from earwitness.script import is_punctuation, is_unspaced
 
@@ -20,6 +21,10 @@ BATCH = 8
 SPLITS = 2  # how often a chunk that was misread may be halved
 SHORTEST_SPLIT = 100  # frames
 LONGEST_UNREAD = 65  # frames of speech without a new word
+SHORTEST_MODEL = 500  # steps
+TAG_MARGIN = 75  # frames round speech that a model which writes tags hears
+
+Piece = Word | Event
 
 
 class Recogniser:
@@ -27,52 +32,58 @@ class Recogniser:
 
     def __init__(self, model: str = "small", *, threads: int | None = None) -> None:
         self.name = engine_files.full_name(model)
-        self._engine = Engine.shared(self.name, thread_count(threads))
-        if self._engine.steps < mel.STEPS:
-            raise ModelError(
-                f"{self.name} hears only {self._engine.steps / 100:g} s at a time, so it cannot transcribe"
-            )
+        self.engine = Engine.shared(self.name, thread_count(threads))
+        if self.engine.steps < SHORTEST_MODEL:
+            raise ModelError(f"{self.name} hears only {self.engine.steps / 100:g} s at a time, so it cannot transcribe")
 
     def check_language(self, language: str | None) -> str | None:
         """Whisper's code for `en`, `EN` or `en-GB`."""
         if language is None or language.lower() == "auto":
             return None
-        code, known = language.lower().replace("_", "-").split("-")[0], self._engine.languages or ["en"]
+        code, known = language.lower().replace("_", "-").split("-")[0], self.engine.languages or ["en"]
         if code not in known:
             raise OptionError(f"{self.name} has no language {language!r}; its codes are {', '.join(sorted(known))}")
         return code
 
-    def recognise(self, chunks: Iterable[Chunk], language: str | None = None) -> tuple[list[Word], str | None]:
-        """The words of one recording, and their language: None if there are no words."""
-        found: list[Word] = []
+    def chunks(self, stretches: Iterable[tuple[Floats, Floats]], gate: bool = True) -> Iterator[Chunk]:
+        """What this model should hear of consecutive (samples, speech probability per frame)."""
+        longest = self.engine.steps * mel.HOP // features.FRAME
+        return pack(stretches, gate, longest, TAG_MARGIN if self.engine.tags else MARGIN)
+
+    def recognise(self, chunks: Iterable[Chunk], language: str | None) -> tuple[list[Word], list[Event], str | None]:
+        """One recording's words, the sounds that the model tagged, and the language: None if there are no words."""
+        found: list[Piece] = []
         heard = ((chunk, self._encode(chunk)) for chunk in chunks)  # one by one, so that progress is steady
         while pairs := list(islice(heard, BATCH)):
             batch, encoded = [chunk for chunk, _ in pairs], np.concatenate([states for _, states in pairs])
             guess = language or self._guess_language(batch, encoded)
             found += self._read(batch, encoded, guess)
             language = guess if found else language  # an opening without words must not settle it
-        return found, language if found else None
+        said = [piece for piece in found if isinstance(piece, Word)]
+        return said, [piece for piece in found if not isinstance(piece, Word)], language if said else None
 
     def _encode(self, chunk: Chunk) -> Floats:
-        return self._engine.encode(features.at_usual_level(chunk.samples.ravel() - chunk.samples.mean()))
+        return self.engine.encode(
+            features.at_usual_level(chunk.samples.ravel() - chunk.samples.mean()), self.engine.steps
+        )
 
     def _guess_language(self, batch: Sequence[Chunk], encoded: Floats) -> str:
         """Chunks vote by their amount of speech, the fullest first, until one is sure."""
-        if not self._engine.languages:
+        if not self.engine.languages:
             return "en"
         votes: dict[str, float] = defaultdict(float)
         for index, chunk in sorted(enumerate(batch), key=lambda pair: -pair[1].certain_frames):
-            odds = self._engine.language_odds(encoded[index])
+            odds = self.engine.language_odds(encoded[index])
             for code, prob in odds.items():
                 votes[code] += prob * (1 + chunk.certain_frames)
             if max(odds.values()) > 0.9:
                 break
         return max(votes, key=votes.__getitem__)
 
-    def _read(self, batch: Sequence[Chunk], encoded: Floats, language: str, splits: int = SPLITS) -> list[Word]:
+    def _read(self, batch: Sequence[Chunk], encoded: Floats, language: str, splits: int = SPLITS) -> list[Piece]:
         """Whisper sometimes loops, runs out of room or skips a passage. It does better on half of that audio."""
-        found: list[Word] = []
-        for chunk, heard, said in zip(batch, encoded, self._engine.generate(encoded, language), strict=True):
+        found: list[Piece] = []
+        for chunk, heard, said in zip(batch, encoded, self.engine.generate(encoded, language), strict=True):
             if _invented(chunk, said):
                 continue
             broken = said.cut_short or _loops(said.tokens)
@@ -86,18 +97,29 @@ class Recogniser:
             found += timed
         return found
 
-    def _time(self, chunk: Chunk, encoded: Floats, said: Hypothesis, language: str) -> list[Word]:
+    def _time(self, chunk: Chunk, encoded: Floats, said: Hypothesis, language: str) -> list[Piece]:
         count = len(said.tokens)
         runaway = said.cut_short or count > len(chunk) / 2  # no one repeats a word 12 times a second
         while runaway and _loops(said.tokens[:count]):
             count = count * 3 // 4
-        groups = words.group(said.tokens[:count])
-        if all(is_punctuation(word.text.strip()) for word in groups):
+        tokens, written = tags.take_out(said.tokens[:count], self.engine.tags)
+        groups = words.group(tokens)
+        groups *= not all(is_punctuation(word.text.strip()) for word in groups)
+        if not (groups or written):
             return []
-        times = self._engine.align(encoded, language, said.ids[:count], chunk.samples.size)
-        if not is_unspaced(groups[0].text[0]):
+        times, probs = self.engine.align(encoded, language, said.ids[:count], chunk.samples.size)
+        if groups and not is_unspaced(groups[0].text[0]):
             groups[0].text = " " + groups[0].text.lstrip()  # never glued to the chunk before
-        return [words.place(word.text, times[word.first], times[word.stop], chunk) for word in groups]
+        spans = np.array([(times[word.first], times[word.stop]) for word in groups]).reshape(-1, 2)
+        sounds: list[Piece] = []
+        for tag in written:
+            slot = sum(word.first < tag.first for word in groups)
+            earliest = spans[slot - 1, 0] + features.FRAME_S if slot else 0
+            latest = spans[slot, 1] - features.FRAME_S if slot < len(groups) else len(chunk) * features.FRAME_S
+            start, end = tags.locate(chunk, times[tag.first], times[tag.stop], earliest, latest)
+            spans[:slot], spans[slot:] = np.minimum(spans[:slot], start), np.maximum(spans[slot:], end)
+            sounds.append(tags.as_event(tag.name, chunk, start, end, prod(probs[tag.first : tag.stop])))
+        return [*(words.place(word.text, *span, chunk) for word, span in zip(groups, spans, strict=True)), *sounds]
 
 
 def _invented(chunk: Chunk, said: Hypothesis) -> bool:
@@ -108,10 +130,10 @@ def _invented(chunk: Chunk, said: Hypothesis) -> bool:
     return unsure and said.no_speech > 0.6 and chunk.certain_frames < 50
 
 
-def _skips(chunk: Chunk, found: Sequence[Word]) -> bool:
+def _skips(chunk: Chunk, found: Sequence[Piece]) -> bool:
     """Whether a long stretch of speech lies between two words' starts, or before the first or after the last."""
     spoken = chunk.places[chunk.speech > SURE_SPEECH] * features.FRAME_S
-    before = np.searchsorted(spoken, [word.start for word in found])
+    before = np.searchsorted(spoken, [word.start for word in found if isinstance(word, Word)])
     return bool(np.diff([0, *before, len(spoken)]).max() > LONGEST_UNREAD)
 
 

@@ -45,7 +45,7 @@ def transcribe(
     detection: Detection,
     reading: Reading,
     asr_model: options.AsrModel = "small",
-    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en or zh. Default: detect it.")] = None,
+    language: options.Language = None,
     vad: Annotated[bool, typer.Option(help="Let Whisper hear only what is speech.")] = True,
     words: options.Words = None,
     tags: options.Tags = None,
@@ -163,7 +163,7 @@ def edit(
                 protect_speech=protect_speech,
                 detector=detection.load(),
                 track=track,
-                progress=lambda done, stated: bar.reading(str(source), done / max(done, stated, 1)),
+                progress=bar.of(str(source)),
             )
     except AudioError as error:
         raise AudioError(f"{source}: {error}") from error

@@ -8,20 +8,21 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 import earwitness
-from earwitness.cli import options
+from earwitness.cli import corpus, options
 from earwitness.cli.text_table import text_table
 
 app = Typer(no_args_is_help=True, help="Build and inspect training data.")
 
-Out = Annotated[Path, Option(metavar="FILE.jsonl", help="The new manifest.")]
-_SOURCES = "folders, dcase, corpus, audioset, demand, dnc, emogator, nonverbaltts, nvs38k, openslr99 or vaani."
+app.add_typer(corpus.app)
+
+_SOURCES = "folders, dcase, corpus, audioset, demand, dnc, emogator, mnv17, nonverbaltts, nvs38k, openslr99 or vaani."
 
 
 @app.command("import")
 def import_(
     source: Annotated[str, Argument(help=_SOURCES)],
     path: Annotated[Path, Argument(help="The data set's folder.")],
-    out: Out,
+    out: options.NewManifest,
     map_: Annotated[list[str] | None, Option("--map", metavar="NAME=CLASS", help="Map one more label.")] = None,
     new_classes: Annotated[bool, Option("--new-classes", help="Keep unmapped labels as classes.")] = False,
     dev_share: Annotated[float, Option(metavar="P", min=0, max=1, help="The share of groups held out.")] = 0.1,
@@ -58,7 +59,7 @@ def stats(manifests: options.Manifests, as_json: Annotated[bool, Option("--json"
 @app.command()
 def align(
     manifest: Annotated[Path, Argument(help="A manifest with clips of kind `tagged`.")],
-    out: Out,
+    out: options.NewManifest,
     model: Annotated[str | None, Option(metavar="NAME", help="A CTC model. Default: by each clip's language.")] = None,
 ) -> None:
     """Find the times of [tags] written inside transcripts."""
@@ -74,7 +75,7 @@ def align(
 @app.command()
 def label(
     manifest: Annotated[Path, Argument(help="A manifest with clips of kind `burst`.")],
-    out: Out,
+    out: options.NewManifest,
     model: options.Model = None,
 ) -> None:
     """Model-label the vocal bursts whose type is unknown."""

@@ -11,7 +11,7 @@ from earwitness.cli import options
 from earwitness.cli.text_table import text_table
 from earwitness.errors import OptionError
 
-app = Typer(no_args_is_help=True, help="Score a detector against references.")
+app = Typer(no_args_is_help=True, help="Score a model against references.")
 
 Reference = Annotated[Path, Argument(help="A manifest (.jsonl), a label file, or a folder of label files.")]
 Split = Annotated[str, Option(metavar="NAME", help="The manifest's split.")]
@@ -63,6 +63,54 @@ def events(
         from earwitness.training.metrics.plot import plot as draw
 
         draw(found, plot)
+
+
+@app.command()
+def transcripts(
+    reference: Annotated[Path, Argument(metavar="REF", help="JSON Lines with audio and txt, or a manifest.")],
+    hypothesis: Annotated[Path | None, Argument(metavar="[HYP]", help="The same, or `transcribe --json`.")] = None,
+    out: Annotated[Path | None, Option("--json", metavar="OUT", help="Write the scores as JSON. - is stdout.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="Run this transformers model, in place of HYP.")] = None,
+    save: Annotated[Path | None, Option(metavar="HYP.jsonl", help="Keep what --model wrote.")] = None,
+    language: options.Language = None,
+    split: Annotated[str | None, Option(metavar="NAME", help="Only this split of REF.")] = None,
+    names: Annotated[str, Option(metavar="auto|written|classes", help="How tags are compared.")] = "auto",
+    device: options.TrainingDevice = "cpu",
+) -> None:
+    """Error rates and tag accuracy of tagged transcripts, as MNV-17 measures them."""
+    from earwitness.outfile import identity, write_text
+    from earwitness.training.tagged.scores import RATES, compare
+    from earwitness.training.tagged.utterances import read_utterances, split_name
+
+    if bool(hypothesis) == bool(model) or (save and not model):
+        raise OptionError("give either HYP or --model; --save goes with --model")
+    files = [identity(path) for path in (reference, hypothesis) if path]
+    if clash := next((path for path in (out, save) if path and (identity(path) in files or out == save)), None):
+        raise OptionError(f"writing {clash} would replace another of these files: choose another name")
+    references = [each for each in read_utterances(reference) if not split or each.split == split_name(split)]
+    if not references:
+        raise OptionError(f"{reference} has no utterance of the split {split}")
+    if hypothesis:
+        hypotheses = read_utterances(hypothesis)
+    else:
+        from earwitness.training.tagged.train import transcribe_with
+
+        hypotheses = transcribe_with(str(model), references, language, device)
+    if save:
+        write_text(save, "".join(each.json_line() + "\n" for each in hypotheses))
+    found = compare(references, hypotheses, names.lower())
+    if str(out) == "-":
+        print(json.dumps(found, ensure_ascii=False))
+        return
+    rates = [(rate, f"{found[rate]:.4f}", f"{found['pooled'][rate]:.4f}") for rate in RATES]
+    rates += [(name, f"{found[name]:.4f}", "") for name in ("tag_accuracy", "tag_f1")]
+    tags = [
+        ("tag", "true", "said", "precision", "recall", "F1"),
+        *((n, *of.values()) for n, of in found["tags"].items()),
+    ]
+    print(text_table([(f"{found['utterances']} utterances", "mean", "pooled"), *rates]), text_table(tags), sep="\n\n")
+    if out:
+        write_text(out, json.dumps(found, ensure_ascii=False, indent=1) + "\n")
 
 
 @app.command()

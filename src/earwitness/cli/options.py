@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 Manifests = Annotated[list[Path], Argument(metavar="MANIFEST...", help="Lists of labelled clips.")]
+NewManifest = Annotated[Path, Option(metavar="FILE.jsonl", help="The new manifest.")]
+Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or zh. Default: detect it.")]
 Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders (searched recursively) or globs.")]
 Json = Annotated[
     Path | None,
@@ -34,12 +36,15 @@ Times = Annotated[bool, Option("--times", help="Write start and end inside each 
 AlwaysTimes = Annotated[bool, Option("--times", help="No effect: events are always listed with times.")]
 Track = Annotated[int | None, Option(metavar="N", min=0, help="The audio track, from 0. Default: the file's default.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto or cpu.")]
+TrainingDevice = Annotated[str, Option(metavar="NAME", help="cpu or cuda.")]
 Channels = Annotated[str, Option(metavar="mix|split", help="split takes each channel for a speaker.")]
 Words = Annotated[
     Path | None, Option(metavar="PATH", help="Your own timed transcript, or a folder of them, in place of Whisper.")
 ]
 AsrModel = Annotated[str, Option(metavar="NAME", help="A Whisper size, repository or folder.")]
-Tags = Annotated[str | None, Option(metavar="NAME|FILE", help="Spell tags for dia, orpheus, cosyvoice or by a table.")]
+Tags = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="Spell tags as dia, orpheus, cosyvoice, mnv17, or a table.")
+]
 Results = Annotated[list[Path], Argument(metavar="RESULTS...", help="Saved by --json or --format json.")]
 Threads = Annotated[int | None, Option(metavar="N", help="Default: all cores.")]
 

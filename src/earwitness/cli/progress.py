@@ -1,7 +1,7 @@
 """A progress bar on stderr, if that is a terminal."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -41,6 +41,10 @@ class ProgressBar:
         with self._lock:
             self._shares[file] = share
             self._draw(file)
+
+    def of(self, file: str) -> Callable[[float, float], None]:
+        """To be told the seconds that are done, and those that the file states."""
+        return lambda done, stated: self.reading(file, done / max(done, stated, 1))
 
     def finished(self, file: str | None) -> None:
         with self._lock:

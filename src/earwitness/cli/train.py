@@ -19,7 +19,7 @@ class _DetectorByDefault(TyperGroup):
 app = Typer(cls=_DetectorByDefault, no_args_is_help=True, help="Train a model: a detector, unless another is named.")
 
 Out = Annotated[Path, Option(metavar="DIR", help="The new model folder.")]
-Device = Annotated[str, Option(metavar="NAME", help="cpu or cuda.")]
+ValidateEvery = Annotated[int, Option(metavar="N", min=1, help="Examples between validations.")]
 
 
 @app.command()
@@ -27,7 +27,7 @@ def detector(
     manifests: options.Manifests,
     out: Annotated[Path, Option(metavar="DIR", help="For the model and its checkpoint. A run there resumes.")],
     config: Annotated[Path | None, Option(metavar="FILE.toml", help="Settings other than the defaults.")] = None,
-    device: Device = "cpu",
+    device: options.TrainingDevice = "cpu",
 ) -> None:
     """Train a detector, choose its thresholds and export a folder that --model loads."""
     from earwitness.training.run import train_detector
@@ -68,16 +68,48 @@ def captioner(
     batch: Annotated[int, Option(metavar="N", min=1)] = 8,
     learning_rate: Annotated[float, Option(metavar="RATE", min=0)] = 1e-5,
     seconds: Annotated[int, Option(metavar="N", min=1, help="How much the model hears. Less is faster.")] = 30,
-    validate_every: Annotated[int, Option(metavar="N", min=1, help="Examples between validations.")] = 2000,
+    validate_every: ValidateEvery = 2000,
     clap: Annotated[
         str | None, Option(metavar="NAME", help="Choose by this CLAP model's similarity, not loss.")
     ] = None,
-    device: Device = "cpu",
+    device: options.TrainingDevice = "cpu",
 ) -> None:
     """Fine-tune Whisper to caption bursts, and keep its best checkpoint."""
     from earwitness.training.bursts.captioner import Recipe, train_captioner
 
     train_captioner(pairs, out, Recipe(base, epochs, batch, learning_rate, seconds, validate_every, clap, device))
+
+
+@app.command()
+def asr(
+    lists: Annotated[list[Path], Argument(metavar="LIST...", help="Manifests, or MNV-17's train and val lists.")],
+    out: Annotated[Path, Option(metavar="DIR", help="For the best checkpoint. A run there resumes.")],
+    base: Annotated[str, Option(metavar="NAME", help="A Whisper size, or a transformers speech model.")] = "small",
+    tags: Annotated[bool, Option(help="Without them, the same run is the baseline.")] = True,
+    language: Annotated[str | None, Option(metavar="CODE", help="Default: each row's lang.")] = None,
+    epochs: Annotated[int | None, Option(metavar="N", min=1, help="Default: 3 with LoRA, 50 with CTC.")] = None,
+    batch: Annotated[int, Option(metavar="N", min=1)] = 8,
+    accumulate: Annotated[int, Option(metavar="N", min=1, help="Batches to a step.")] = 1,
+    learning_rate: Annotated[float | None, Option(metavar="RATE", min=0, help="Default: 1e-4, or 2e-4.")] = None,
+    seconds: Annotated[int | None, Option(metavar="N", min=5, help="How much a Whisper hears. Less is faster.")] = None,
+    freeze_layers: Annotated[int, Option(metavar="N", min=0, help="Leave the lowest layers as they are.")] = 0,
+    validate_every: ValidateEvery = 2000,
+    device: options.TrainingDevice = "cpu",
+) -> None:
+    """Fine-tune a recogniser to write tags: with LoRA if it is autoregressive, or as new symbols if it is CTC."""
+    from earwitness.training.tagged.train import Recipe, train_asr
+
+    train_asr(
+        lists,
+        out,
+        Recipe(base, tags, language, seconds, freeze_layers),
+        epochs=epochs,
+        batch=batch,
+        accumulate=accumulate,
+        learning_rate=learning_rate,
+        validate_every=validate_every,
+        device=device,
+    )
 
 
 @app.command()

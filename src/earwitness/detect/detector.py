@@ -91,10 +91,13 @@ class Detector:
                 progress(recording.duration, recording.stated_duration)
             yield stretch
 
-    def conclude(self, recording: Recording, tracker: Tracker) -> Result:
-        """The result, once `listen` has run to its end."""
+    def conclude(
+        self, recording: Recording, tracker: Tracker, revise: Callable[[list[Event]], list[Event]] = list
+    ) -> Result:
+        """The result, once `listen` has run to its end. `revise` sees the events before any is hidden."""
         duration = recording.rounded_duration
-        events = tracker.events(self.thresholds, duration, self.scorer.rules)
+        events = revise(tracker.events(self.thresholds, duration, self.scorer.rules))
+        events = [event | {"end": min(event["end"], duration)} for event in events if event["start"] < duration]
         return Result(
             recording.file,
             duration,

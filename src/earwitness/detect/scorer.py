@@ -74,7 +74,10 @@ class Scorer:
         return window, self._probs(window)[:frames]
 
     def _probs(self, window: Window) -> Floats:
-        power = padded_spectrogram(window.samples - window.samples.mean(), window.reference)
+        return self.hear(padded_spectrogram(window.samples - window.samples.mean(), window.reference))
+
+    def hear(self, power: Floats) -> Floats:
+        """The probabilities for one spectrogram."""
         probs: Floats = self._session.run(["probs"], {"power": power[None]})[0][0]
         if self._referee:
             self._referee.revise(power, probs)

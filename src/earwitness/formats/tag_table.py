@@ -8,7 +8,7 @@ from typing import Any
 from earwitness.errors import OptionError
 from earwitness.formats.spreadsheet import split_rows
 from earwitness.merge.spelling import OWN, Spelling
-from earwitness.taxonomy import data_table
+from earwitness.taxonomy import MNV17, data_table
 from earwitness.textfile import place, read_text, read_toml
 from earwitness.vocabulary import any_class, known_class
 
@@ -18,8 +18,9 @@ log = logging.getLogger(__name__)
 
 
 def load_spelling(name: str | Path) -> Spelling:
-    """`dia`, `orpheus`, `cosyvoice`, or a TOML, JSON or two-column file of classes and their tags."""
-    presets, path = data_table("tags"), Path(name)
+    """`dia`, `orpheus`, `cosyvoice`, `mnv17`, or a TOML, JSON or two-column file of classes and their tags."""
+    mnv17 = {label: f"[{tag}]" for tag, label in reversed(MNV17.items())}
+    presets, path = data_table("tags") | {"mnv17": mnv17}, Path(name)
     if not path.is_file() and str(name).lower() not in presets:
         raise OptionError(f"unknown tags {str(name)!r}: give {', '.join(presets)} or a file")
     with place(path):

@@ -38,8 +38,8 @@ class NetworkConfig:
             object.__setattr__(self, "start_from", "")
         if self.bands % 16 or self.hidden % 2 or len(self.blocks) != 3:
             raise ValueError("bands must be a multiple of 16, hidden even, and blocks three numbers")
-        if self.start_from in (RESNET, "embedded") and self.width != 64:
-            raise ValueError('the starting weights have width 64: for another width, set start_from = ""')
+        if (self.start_from == RESNET and self.width != 64) or (self.start_from == "embedded" and self.width > 64):
+            raise ValueError('the starting weights have width 64: for this width, set start_from = ""')
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Config:
     frames: int = 96  # per example, 40 ms each. Short examples hold the most events for their cost
     final_frames: int = 160  # in the last fifth of the steps, to learn windows as long as those in use
     referee_steps: int = 0  # 0 for a model without a referee
+    teacher: str = ""  # "embedded" or a model folder, whose probabilities are learnt beside the labels
     learning_rate: float = 1.5e-3
     weight_decay: float = 0.1
     seed: int = 0

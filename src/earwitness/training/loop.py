@@ -17,6 +17,7 @@ from earwitness.errors import EarwitnessError
 from earwitness.training import optimiser
 from earwitness.training.clip import UNKNOWN
 from earwitness.training.config import Config
+from earwitness.training.distil import Teacher
 from earwitness.training.mixer import Mixer
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,7 @@ def fit(
     network.to(device).train()
     columns = [mixer.bank.column[name] for name in outputs]
     optimisers = optimiser.build(network, config.learning_rate, config.weight_decay)
+    teacher = Teacher(config.teacher, outputs) if config.teacher else None
     identity = {"outputs": list(outputs), "network": asdict(config.network)}
     done = 0
     if checkpoint.exists():
@@ -50,7 +52,8 @@ def fit(
         torch.manual_seed(hash(seeds[0]))
         frames = config.frames if step < 0.8 * config.steps else config.final_frames
         power, targets = (tensor.to(device) for tensor in _batch(mixer, seeds, frames))
-        loss = masked_loss(network(power), targets[:, :, columns])
+        logits = network(power)
+        loss = masked_loss(logits, targets[:, :, columns]) + (teacher.loss(power, logits) if teacher else 0)
         network.zero_grad()
         loss.backward()
         if processes > 1:

@@ -68,10 +68,19 @@ def group_draw(group: str) -> float:
     return int.from_bytes(hashlib.sha256(group.encode()).digest()[:4]) / 2**32
 
 
-def write_manifest(path: Path, rows: Iterable[Row]) -> int:
-    """Write a new file, whole or not at all, and return the number of rows."""
+def audio_folder(manifest: Path) -> Path:
+    """Where audio that is made for a manifest goes."""
+    return manifest.with_name(f"{manifest.stem}-audio")
+
+
+def check_new(path: Path) -> None:
     if path.exists():
         raise EarwitnessError(f"{path} exists: delete it, or choose another name")
+
+
+def write_manifest(path: Path, rows: Iterable[Row]) -> int:
+    """Write a new file, whole or not at all, and return the number of rows."""
+    check_new(path)
     lines = []
     for row in rows:
         record = {"version": FORMAT_VERSION} | {

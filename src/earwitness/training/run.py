@@ -66,7 +66,8 @@ def train_detector(manifests: Sequence[Path], out: Path, config_file: Path | Non
         fit(network, outputs, config, mixer, out / CHECKPOINT, device)
         if referee:
             log.info("training the referee")
-            own = replace(config, steps=config.referee_steps, frames=SPAN, final_frames=SPAN, seed=config.seed + 1)
+            own = replace(config, steps=config.referee_steps, frames=SPAN, final_frames=SPAN)
+            own = replace(own, seed=config.seed + 1, teacher="")
             fit(referee, vocal, own, mixer, out / REFEREE_CHECKPOINT, device)
     if int(os.environ.get("RANK", 0)):
         return

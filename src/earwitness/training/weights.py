@@ -12,6 +12,7 @@ from earwitness.detect.model_folder import CONFIG, EMBEDDED, PUBLISHED_WEIGHTS, 
 from earwitness.errors import ModelError
 from earwitness.hub import locate
 from earwitness.training.article import ArticleNetwork
+from earwitness.training.distil import narrowed
 
 WEIGHTS = "weights.safetensors"
 
@@ -43,11 +44,11 @@ def start_from(network: nn.Module, outputs: Sequence[str], name: str) -> None:
 
 
 def _load_detector(network: nn.Module, outputs: Sequence[str], path: Path, known: list[str]) -> None:
-    """The head's rows are matched by name, so classes may be added or dropped."""
+    """The head's rows are matched by name, so classes may be added or dropped. The trunk may be smaller."""
     state, fresh = load_file(path), network.state_dict()
     for key in ("head.weight", "head.bias"):
         for row, name in enumerate(outputs):
             if name in known:
                 fresh[key][row] = state[key][known.index(name)]
         state[key] = fresh[key]
-    network.load_state_dict(state)
+    network.load_state_dict(state if isinstance(network, ArticleNetwork) else narrowed(state, fresh))

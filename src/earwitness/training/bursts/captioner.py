@@ -1,8 +1,5 @@
 """Fine-tuning Whisper on (audio, caption) pairs, keeping the checkpoint with the best validation score."""
 
-import json
-import logging
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,15 +14,12 @@ from earwitness.asr import engine_files, mel
 from earwitness.audio import load_audio
 from earwitness.bursts.cuts import loudest
 from earwitness.detect.features import FRAME
-from earwitness.errors import AudioError, EarwitnessError, ModelError, OptionError
+from earwitness.errors import AudioError, EarwitnessError, ModelError
 from earwitness.records import SAMPLE_RATE, Floats
 from earwitness.training.manifest import group_draw, read_lines
-from earwitness.training.run import check_training_device
+from earwitness.training.tuning import Schedule, check_run, shorten, tune
 
-HISTORY = "history.json"
 VALIDATION_SHARE = 0.1
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -70,56 +64,31 @@ def read_pairs(path: Path) -> list[Pair]:
 
 def train_captioner(manifest: Path, out: Path, recipe: Recipe) -> list[dict[str, float]]:
     """Leave the best checkpoint in `out`, and return each validation's figures. The first is the untuned model's."""
-    check_training_device(recipe.device)
-    if (out / "config.json").exists():
-        raise OptionError(f"{out} already holds a model: choose another folder")
+    schedule = Schedule(recipe.epochs, recipe.batch, 1, recipe.learning_rate, recipe.validate_every, recipe.device)
+    check_run(out, schedule)
     pairs = read_pairs(manifest)
     train, held_out = ([pair for pair in pairs if pair.held_out == wanted] for wanted in (False, True))
     if not train or not held_out:
         raise EarwitnessError(f"{manifest} needs pairs to train on and pairs to validate on: give each row a split")
     torch.manual_seed(0)
-    tuner = _Tuner(recipe)
-    similarity = _clap(recipe.clap) if recipe.clap else None
-    total = recipe.epochs * math.ceil(len(train) / recipe.batch)
-    optimiser = torch.optim.AdamW(tuner.model.parameters(), recipe.learning_rate, fused=True)
-    schedule = transformers.get_cosine_schedule_with_warmup(optimiser, total // 10, total)
-    history = [{"step": 0} | tuner.validate(held_out, similarity)]
-    log.info("untuned: %s", history[0])
-    order = (torch.randperm(len(train)).split(recipe.batch) for _ in range(recipe.epochs))
-    for step, batch in enumerate((batch for epoch in order for batch in epoch), 1):
-        tuner.model.train()
-        tuner.loss([train[index] for index in batch]).backward()
-        torch.nn.utils.clip_grad_norm_(tuner.model.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-        if step % math.ceil(recipe.validate_every / recipe.batch) == 0 or step == total:
-            history.append({"step": step} | tuner.validate(held_out, similarity))
-            log.info("of %d steps: %s", total, history[-1])
-            if max(history[1:], key=lambda entry: entry.get("clap_sim", -entry["loss"])) is history[-1]:
-                tuner.save(out)
-            (out / HISTORY).write_text(json.dumps(history, indent=1) + "\n", "utf-8")
-    return history
+    settings = repr((recipe.base, recipe.seconds, recipe.clap, [(pair.audio.name, pair.caption) for pair in pairs]))
+    return tune(_Tuner(recipe, held_out), train, schedule, out, settings)
 
 
 Similarity = Callable[[Sequence[Floats], Sequence[str]], list[float]]
 
 
 class _Tuner:
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, held_out: Sequence[Pair]) -> None:
         folder = engine_files.find_checkpoint(engine_files.full_name(recipe.base))
         self.recipe, self.steps = recipe, recipe.seconds * SAMPLE_RATE // mel.HOP
         self.model = transformers.WhisperForConditionalGeneration.from_pretrained(folder, dtype=torch.float32)
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        config, positions = self.model.config, self.model.model.encoder.embed_positions
-        if self.steps > 2 * config.max_source_positions:
-            raise OptionError(f"{recipe.base} hears at most {config.max_source_positions / 50:g} s")
-        config.max_source_positions = positions.num_embeddings = self.steps // 2
-        positions.weight = torch.nn.Parameter(positions.weight[: self.steps // 2].clone(), requires_grad=False)
+        self.extractor, config = shorten(self.model, recipe.seconds), self.model.config
+        self.held_out, self.similarity = held_out, _clap(recipe.clap) if recipe.clap else None
         self.language = {"language": "en", "task": "transcribe"} if config.vocab_size >= 51865 else {}
         self.tokenizer.set_prefix_tokens(**self.language, predict_timestamps=False)
         self.model.generation_config.update(forced_decoder_ids=None, suppress_tokens=[], **self.language)
-        self.model.to(recipe.device)
 
     def features(self, clips: Sequence[Floats]) -> torch.Tensor:
         spectra = [mel.log_mel(clip, self.model.config.num_mel_bins, self.steps) for clip in clips]
@@ -129,13 +98,11 @@ class _Tuner:
         texts, most = [" " + pair.caption for pair in pairs], self.model.config.max_target_positions
         tokens = self.tokenizer(texts, padding=True, truncation=True, max_length=most, return_tensors="pt")
         labels = tokens.input_ids.masked_fill(tokens.attention_mask == 0, -100)[:, 1:].to(self.recipe.device)
-        with torch.autocast(self.recipe.device, torch.bfloat16, enabled=self.recipe.device == "cuda"):
-            loss: torch.Tensor = self.model(self.features([p.samples(self.steps) for p in pairs]), labels=labels).loss
+        loss: torch.Tensor = self.model(self.features([p.samples(self.steps) for p in pairs]), labels=labels).loss
         return loss
 
-    @torch.no_grad()
-    def validate(self, pairs: Sequence[Pair], similarity: Similarity | None) -> dict[str, float]:
-        self.model.eval()
+    def validate(self) -> dict[str, float]:
+        pairs, similarity = self.held_out, self.similarity
         losses, similarities = [], []
         for batch in (pairs[first : first + self.recipe.batch] for first in range(0, len(pairs), self.recipe.batch)):
             losses += [self.loss(batch).item()] * len(batch)
@@ -144,15 +111,11 @@ class _Tuner:
                 ids = self.model.generate(self.features(clips), max_new_tokens=128, **self.language)
                 similarities += similarity(clips, self.tokenizer.batch_decode(ids, skip_special_tokens=True))
         scores = {"loss": losses} | ({"clap_sim": similarities} if similarity else {})
-        return {name: round(float(np.mean(values)), 4) for name, values in scores.items()}
+        means = {name: float(np.mean(values)) for name, values in scores.items()}
+        return means | {"cost": -means["clap_sim"] if similarity else means["loss"]}
 
     def save(self, out: Path) -> None:
-        bands = self.model.config.num_mel_bins
-        for part in (
-            self.model,
-            self.tokenizer,
-            transformers.WhisperFeatureExtractor(bands, chunk_length=self.recipe.seconds),
-        ):
+        for part in (self.model, self.tokenizer, self.extractor):
             part.save_pretrained(out)
 
 

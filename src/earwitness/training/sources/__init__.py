@@ -7,7 +7,7 @@ from pathlib import Path
 from earwitness.errors import EarwitnessError, OptionError
 from earwitness.labels import Labels
 from earwitness.training.manifest import Row, write_manifest
-from earwitness.training.sources import folders, parquet, tables
+from earwitness.training.sources import folders, mnv17, parquet, tables
 from earwitness.training.sources.job import Job
 
 # name: (importer, the data set's licence)
@@ -19,6 +19,7 @@ SOURCES: dict[str, tuple[Callable[[Job], Iterator[Row]], str]] = {
     "dnc": (folders.dnc, "MIT"),
     "emogator": (folders.emogator, "Apache-2.0"),
     "folders": (folders.by_class, ""),
+    "mnv17": (mnv17.mnv17, "unknown"),
     "nonverbaltts": (parquet.nonverbal_tts, "CC BY-NC-SA 4.0"),
     "nvs38k": (parquet.nonverbal_speech, "CC BY-NC 4.0"),
     "openslr99": (folders.openslr99, "CC BY-NC-ND 4.0"),

@@ -10,7 +10,7 @@ from earwitness.audio import Recording
 from earwitness.errors import AudioError
 from earwitness.inputs import find_inputs
 from earwitness.labels import Labels
-from earwitness.training.manifest import Row, Timed, group_draw, timed
+from earwitness.training.manifest import Row, Timed, audio_folder, group_draw, timed
 
 KINDS_BY_NAME = ("noise", "other", "impulse")
 
@@ -30,7 +30,7 @@ class Job:
 
     def new_file(self, name: str) -> Path:
         """A place beside the manifest for audio that the source does not hold as a file of its own."""
-        folder = self.out.with_name(f"{self.out.stem}-audio")
+        folder = audio_folder(self.out)
         folder.mkdir(parents=True, exist_ok=True)
         return folder / name
 

@@ -1,0 +1,1 @@
+"""Recognisers that write the tags themselves: their corpora, training and scores."""
