@@ -5,17 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earwitness.detect.events import Tracker
+from earwitness.detect.events import Tracker, in_order
 from earwitness.intervals import paint, runs
 
 LABELS = ["cough", "laugh", "music"]
 
 
 def events_of(probs, step=10**6, threshold=0.5):
-    tracker = Tracker(LABELS)
-    for first in range(0, len(probs), step):
-        tracker.add(probs[first : first + step])
-    return tracker.events(dict.fromkeys(LABELS, threshold), round(len(probs) * 0.04 - 0.013, 3))
+    tracker = Tracker(LABELS, dict.fromkeys(LABELS, threshold))
+    found = [event for first in range(0, len(probs), step) for event in tracker.add(probs[first : first + step])]
+    return in_order(found + tracker.close(round(len(probs) * 0.04 - 0.013, 3)))
 
 
 def curves(*plateaus):

@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from threading import Event
 
-from earwitness.audio import Recording
+from earwitness.audio import Progress, Recording
 from earwitness.channels import analyse_channels
 from earwitness.concurrency import ordered_map
-from earwitness.detect.detector import Progress
 from earwitness.errors import AudioError, FormatError
 from earwitness.records import Failure, Result
 
 Job = Callable[[Recording, Progress], Result]
-Finish = Callable[[Result], Result]
 
 log = logging.getLogger(__name__)
 
@@ -24,13 +22,12 @@ def run(
     *,
     track: int | None = None,
     split: bool = False,
-    finish: Finish | None = None,
     side_by_side: int = 1,
     progress: Callable[[str, float], None] | None = None,
 ) -> Iterator[Result | Failure]:
     """Outcomes in the order of the inputs. `progress` is told a file's name and the share of it that is read.
 
-    With `split`, the job runs on each channel. `finish` then gets the whole recording's result.
+    With `split`, the job runs on each channel.
     """
     abandoned = Event()
 
@@ -46,10 +43,8 @@ def run(
 
         try:
             if split:
-                result = analyse_channels(lambda recording: job(recording, report), item, track=track)
-            else:
-                result = job(Recording(item, track=track), report)
-            return finish(result) if finish else result
+                return analyse_channels(lambda recording: job(recording, report), item, track=track)
+            return job(Recording(item, track=track), report)
         except (AudioError, FormatError) as error:
             return Failure(item, str(error))
         except Exception as error:  # not even a fault of ours may cost the user the rest of a long batch
@@ -59,8 +54,9 @@ def run(
     if side_by_side == 1:
         yield from map(attempt, inputs)
         return
-    with ThreadPoolExecutor(side_by_side, "earwitness-file") as pool:
-        try:
-            yield from ordered_map(pool, attempt, inputs, 4 * side_by_side)
-        finally:
-            abandoned.set()
+    pool = ThreadPoolExecutor(side_by_side, "earwitness-file")
+    try:
+        yield from ordered_map(pool, attempt, inputs, 4 * side_by_side)
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from earwitness.audio import Recording, Source
-from earwitness.errors import AudioError, OptionError
+from earwitness.audio.recording import check_rereadable
+from earwitness.errors import OptionError
 from earwitness.records import SAMPLE_RATE, Event, Result, channel_name
 
 
@@ -21,8 +21,7 @@ def analyse_channels(
     """Run `job` on each channel and unite the results. Copies of one channel count once."""
     from earwitness.merge.turns import interleave, retag  # late: `detect` starts without them
 
-    if isinstance(source, str | Path) and Path(source).is_fifo():
-        raise AudioError("splitting reads the audio once for each channel, so it needs a file, not a pipe")
+    check_rereadable(source)
     first = Recording(source, sample_rate=sample_rate, track=track, channel=0)
     results = {0: job(first)}
     for channel in range(1, first.channels):

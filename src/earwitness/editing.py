@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earwitness.audio import Recording
+from earwitness.audio import Progress, Recording
 from earwitness.audio.original import Block, Original
-from earwitness.detect.detector import Detector, Progress
-from earwitness.detect.events import Tracker
+from earwitness.audio.recording import check_rereadable
+from earwitness.detect.detector import Detector
 from earwitness.detect.features import FRAME_S
-from earwitness.errors import AudioError, FormatError, OptionError
+from earwitness.errors import FormatError, OptionError
 from earwitness.formats.reader import read_annotations
 from earwitness.intervals import join, runs, subtract
 from earwitness.merge.placement import LONGEST_WORD_S
@@ -60,8 +60,7 @@ def edit(
         raise OptionError(f"writing {out} would replace an input: choose another name")
     if not 0 <= fade <= 1:
         raise OptionError(f"a fade lasts from 0 to 1 s, got {fade}")
-    if source.is_fifo():
-        raise AudioError("editing reads the audio twice, so it needs a file, not a pipe")
+    check_rereadable(source)
     listens = protect_speech or not labels
     original = Original(source, track, quiet=listens)  # the detector's pass gives the same warnings
     original.encoding(out)
@@ -113,11 +112,11 @@ def _amounts(attenuate: Mapping[str, float], cut: Iterable[str], present: list[s
 
 def _listen(detector: Detector, recording: Recording, progress: Progress | None) -> tuple[list[Event], list[Span]]:
     """The events, and where there is speech."""
-    tracker = Tracker(detector.classes)
-    flags = [stretch.probs[:, -1] >= SPEECH for stretch in detector.listen(recording, tracker, progress)]
+    events: list[Event] = []
+    flags = [stretch.probs[:, -1] >= SPEECH for stretch in detector.listen(recording, events, progress)]
     spoken = runs(np.concatenate([np.zeros(0, bool), *flags]))
     speech = [(round(a * FRAME_S - SPEECH_MARGIN_S, 3), round(b * FRAME_S + SPEECH_MARGIN_S, 3)) for a, b in spoken]
-    return detector.conclude(recording, tracker).events, speech
+    return detector.conclude(recording, events).events, speech
 
 
 def plan(events: list[Event], amounts: Mapping[str, float], speech: list[Span]) -> list[Change]:

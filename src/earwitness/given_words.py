@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from earwitness.errors import FormatError, OptionError
 from earwitness.formats.reader import read_words
@@ -17,11 +16,6 @@ from earwitness.intervals import join, touches
 from earwitness.names import NameIndex, companions, entry_for
 from earwitness.records import Annotations, Event, Result
 from earwitness.vocabulary import any_class
-
-if TYPE_CHECKING:
-    from earwitness.audio import Recording
-    from earwitness.batch import Job
-    from earwitness.detect.detector import Progress
 
 ENDINGS = (".json", ".jsonl", ".ctm", ".textgrid", ".eaf", ".vtt", ".srt")  # the finest times first
 LATE_S = 1.0
@@ -52,17 +46,8 @@ class GivenWords:
             elif "" in self._read and recordings:
                 raise OptionError(f"{path} has the words of one recording: for several, give --words a folder")
         self.files = [file for files in self._in_folder.values() for file in files] or [self._path]
-        self.of = lru_cache(32)(self._of)
+        self.of = lru_cache(128)(self._of)
         self._names = NameIndex([*self._read, *self._in_folder])
-
-    def checked_first(self, job: "Job") -> "Job":
-        """The job, except that a missing or malformed transcript fails before the audio is read."""
-
-        def checked(recording: "Recording", progress: "Progress") -> Result:
-            self.of(recording.file or "")
-            return job(recording, progress)
-
-        return checked
 
     def _of(self, recording: str) -> Annotations:
         name = recording if recording in self._read else self._names.only(recording)

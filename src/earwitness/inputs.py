@@ -1,11 +1,13 @@
-"""From the files, folders and globs that a user names to a list of recordings."""
+"""From the files, folders, globs and lists that a user names to a list of recordings."""
 
 import glob
+import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from earwitness.records import Failure
+from earwitness.errors import FormatError
+from earwitness.records import Failure, Result
 
 # What a folder is searched for. A file that is named outright is opened whatever its ending.
 MEDIA_ENDINGS = frozenset(
@@ -13,23 +15,41 @@ MEDIA_ENDINGS = frozenset(
     "mov mp2 mp3 mp4 mpeg mpg mpga mts mxf oga ogg ogv opus ra rf64 sph spx ts tta vob voc w64 wav wave weba webm "
     "wma wmv wv".split()
 )
+LIST_ENDINGS = (".txt", ".lst", ".list", ".jsonl", ".csv", ".tsv")
 
 
 def is_media(path: str | os.PathLike[str]) -> bool:
-    return Path(path).suffix[1:].lower() in MEDIA_ENDINGS
+    return os.path.splitext(path)[1][1:].lower() in MEDIA_ENDINGS
+
+
+def is_list(name: str) -> bool:
+    return name.lower().endswith(LIST_ENDINGS) and os.path.isfile(name)
+
+
+def path_key(item: str | Result | Failure) -> bytes:
+    """The same for a relative and an absolute path, and small enough to keep for millions."""
+    name = item if isinstance(item, str) else item.file or ""
+    return hashlib.blake2b(os.path.abspath(name).encode(errors="backslashreplace"), digest_size=15).digest()
 
 
 def find_inputs(names: Iterable[str | os.PathLike[str]]) -> list[str | Failure]:
     """Each recording once, in the order given. A folder or pattern without any is a Failure."""
-    found: dict[str, str | Failure] = {}
+    found: dict[bytes, str | Failure] = {}
     for name in names:
         for item in _expand(os.fspath(name)):
-            found.setdefault(os.path.abspath(item.file if isinstance(item, Failure) else item), item)
+            found.setdefault(path_key(item), item)
     return list(found.values())
 
 
-def _expand(name: str) -> list[str | Failure]:
-    if os.path.isdir(name):
+def _expand(name: str) -> Sequence[str | Failure]:
+    if is_list(name):
+        from earwitness.path_lists import read_list
+
+        try:
+            return list(read_list(name)) or [Failure(name, "not an audio or video file, or a list of them")]
+        except (FormatError, OSError) as error:
+            return [Failure(name, str(error).removeprefix(name).lstrip(",: "))]
+    if os.path.isdir(name) and name != "-":
         return list(_walk(name, set())) or [Failure(name, "the folder holds no audio or video files")]
     if os.path.lexists(name) or glob.escape(name) == name:
         return [name]

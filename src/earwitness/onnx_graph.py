@@ -1,6 +1,6 @@
 """Writing an ONNX graph straight from weights, so that no PyTorch is needed to convert them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,10 +29,19 @@ class Graph:
 
     def serialise(self, source: str, shape: Sequence[int | str], output: str, name: str = "output") -> bytes:
         """The model that maps the float input named `source` to `output`, which has three axes and is called `name`."""
-        self._nodes.append(helper.make_node("Identity", [output], [name]))
-        first = helper.make_tensor_value_info(source, onnx.TensorProto.FLOAT, shape)
-        last = helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * 3)
-        body = helper.make_graph(self._nodes, "earwitness", [first], [last], self._constants)
+        return self.model({source: shape}, {name: output}, [None] * 3)
+
+    def model(
+        self, inputs: Mapping[str, Sequence[int | str]], outputs: Mapping[str, str], shape: Sequence[None] | None = None
+    ) -> bytes:
+        """The same for several inputs, each with its shape, and outputs, each with the node that gives it."""
+        names = {output: name for name, output in outputs.items()}
+        for node in self._nodes:
+            for ends in (node.input, node.output):
+                ends[:] = [names.get(end, end) for end in ends]
+        first = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, axes) for name, axes in inputs.items()]
+        last = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape) for name in outputs]
+        body = helper.make_graph(self._nodes, "earwitness", first, last, self._constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid(FUSED, 1)]
         return bytes(helper.make_model(body, opset_imports=versions, ir_version=9).SerializeToString())
 

@@ -82,11 +82,7 @@ class Result:
         """The transcript, or without words a line for each event."""
         if self.words is not None:
             return self.transcript.split("\n")
-        rows = (
-            (f"{e['start']:.2f}", f"{e['end']:.2f}", e["label"], f"{e['prob']:.2f}", e.get("name"), e.get("caption"))
-            for e in self.events
-        )
-        return ["\t".join(filter(None, row)) for row in rows]
+        return list(map(event_line, self.events))
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` writes."""
@@ -122,6 +118,11 @@ class Annotations:
     subtitles: str | None = None
     marked: list[str] = field(default_factory=list)  # labels with a tier of their own, even an empty one
     among_words: list[Event] = field(default_factory=list)  # those events that the text itself names
+
+
+def event_line(event: Event) -> str:
+    cells = f"{event['start']:.2f}", f"{event['end']:.2f}", event["label"], f"{event['prob']:.2f}"
+    return "\t".join(filter(None, (*cells, event.get("name"), event.get("caption"))))
 
 
 def json_line(outcome: Result | Failure) -> str:

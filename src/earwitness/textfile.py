@@ -2,10 +2,11 @@
 
 import json
 import math
+import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from earwitness.errors import FormatError
 
@@ -22,6 +23,13 @@ def read_text(path: Path, errors: str = "strict") -> str:
         line = data.count(b"\n", 0, error.start) + 1
         raise FormatError(f"{path}, line {line}: not UTF-8 text: save it as UTF-8") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def open_text(path: str | os.PathLike[str], errors: str = "strict") -> TextIO:
+    """The same encodings, for a file that may be too large to hold."""
+    with open(path, "rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    return open(path, encoding=encoding, errors=errors)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,23 +1,26 @@
 """The main job: a recording in, words and events out."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
+from os import PathLike, fspath
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
+from earwitness import batch
 from earwitness.asr import tags as written
+from earwitness.asr.decoder import MOST_ROWS
 from earwitness.asr.recogniser import Recogniser
-from earwitness.audio import Recording, Source
-from earwitness.bursts.captioner import VocalBurstCaptioner, beside
-from earwitness.bursts.pipeline import with_captions
+from earwitness.audio import Progress, Recording, Source
 from earwitness.channels import analyse_channels, is_split
-from earwitness.detect.detector import Detector, Progress
-from earwitness.detect.events import Tracker
-from earwitness.formats.tag_table import load_spelling
-from earwitness.given_words import GivenWords
-from earwitness.merge.spelling import OWN
+from earwitness.detect.detector import Detector
+from earwitness.detect.events import within
+from earwitness.jobs import Finisher, Job, Worker, with_words
 from earwitness.merge.turns import retag
-from earwitness.records import SAMPLE_RATE, Result
+from earwitness.records import SAMPLE_RATE, Event, Failure, Result
+
+LONG_S = 120
 
 
 class Transcriber:
@@ -27,6 +30,8 @@ class Transcriber:
     detector does not take for speech, such as singing. `times` puts times inside the tags.
     """
 
+    side_by_side = MOST_ROWS
+
     def __init__(
         self,
         detector: Detector | None = None,
@@ -35,25 +40,41 @@ class Transcriber:
         language: str | None = None,
         vad: bool = True,
         times: bool = False,
+        device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self.detector = detector or Detector.from_pretrained(threads=threads)
-        self.recogniser = Recogniser(str(asr_model), threads=threads)
+        self.detector = detector or Detector.from_pretrained(device=device, threads=threads)
+        self.recogniser = Recogniser(str(asr_model), device=device, threads=threads)
         self.language = self.recogniser.check_language(language)
         self.vad, self.times = vad, times
+        self._long = Lock()
 
     def transcribe(self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> Result:
         """Transcribe a file, or an array at `sample_rate`."""
         return self.analyse(Recording(source, sample_rate=sample_rate, track=track))
 
+    def transcribe_many(
+        self, inputs: Iterable[str | PathLike[str]], *, track: int | None = None
+    ) -> Iterator[Result | Failure]:
+        """A result for each file, in order, or a Failure. Short files share the decoder's batches."""
+        return batch.run(self.analyse, map(fspath, inputs), track=track, side_by_side=self.side_by_side)
+
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
-        tracker = Tracker(self.detector.classes)
-        heard = ((s.samples, s.probs[:, -1]) for s in self.detector.listen(recording, tracker, progress))
-        words, tagged, language = self.recogniser.recognise(self.recogniser.chunks(heard, self.vad), self.language)
-        result = self.detector.conclude(recording, tracker, lambda events: written.unite(events, tagged))
-        words = [w._replace(start=min(w.start, result.duration), end=min(w.end, result.duration)) for w in words]
-        models = result.models | {"recogniser": self.recogniser.name}
-        return retag(replace(result, words=words, language=language, models=models), times=self.times)
+        return retag(self.hear(recording, progress), times=self.times)
+
+    def hear(self, recording: Recording, progress: Progress | None = None) -> Result:
+        """The result without its transcript."""
+        events: list[Event] = []
+        heard = ((s.samples, s.probs[:, -1]) for s in self.detector.listen(recording, events, progress))
+        # A long recording fills its own batches. Beside others it would only end later.
+        with self._long if recording.stated_duration > LONG_S else nullcontext():
+            words, tagged, language = self.recogniser.recognise(self.recogniser.chunks(heard, self.vad), self.language)
+        end = recording.rounded_duration
+        result = self.detector.conclude(recording, written.unite(events, within(tagged, end)) if tagged else events)
+        words = [w._replace(start=min(w.start, end), end=min(w.end, end)) for w in words]
+        return replace(
+            result, words=words, language=language, models=result.models | {"recogniser": self.recogniser.name}
+        )
 
 
 def transcribe(
@@ -74,16 +95,14 @@ def transcribe(
 ) -> Result:
     """The whole job in one call. `captions` may name a captioner. Other keywords go to `Detector.from_pretrained`."""
     recording = Recording(source, sample_rate=sample_rate, track=track)  # a bad file fails before any download
-    split, spelling = is_split(channels), load_spelling(tags) if tags else OWN
-    given = GivenWords(words, [recording.file or ""]) if words else None
-    detector = Detector.from_pretrained(threads=threads, **detector_options)
-    engine = detector if given else Transcriber(detector, asr_model, language=language, vad=vad, threads=threads)
-    job: Callable[..., Result] = engine.analyse
-    if captions:
-        job = with_captions(
-            job, VocalBurstCaptioner(beside(asr_model) if captions is True else captions, threads=threads)
+    model, device = detector_options.pop("model", None), detector_options.pop("device", "auto")
+    job = Job("transcribe", model, detector_options, language=language, vad=vad, device=device, threads=threads)
+    job = with_words(
+        replace(job, tags=str(tags) if tags else None, times=times and not tags), asr_model, words, captions
+    )
+    split, finisher, worker = is_split(channels), Finisher(job, [recording.file or ""]), Worker(job)
+    if split:
+        return finisher.finish(
+            analyse_channels(worker.analyse, source, sample_rate=sample_rate, track=track), worker.hidden
         )
-    result = analyse_channels(job, source, sample_rate=sample_rate, track=track) if split else job(recording)
-    if given:
-        result = given.add_to(replace(result, language=language), detector.hidden)
-    return retag(result, times=times, spelling=spelling)
+    return finisher.finish(worker.analyse(recording), worker.hidden)

@@ -6,6 +6,7 @@ import numpy as np
 
 from earwitness.asr.checkpoint import Checkpoint
 from earwitness.onnx_graph import FUSED, Graph
+from earwitness.records import Floats
 
 # Without VNNI, x86 adds pairs of uint8 x int8 products in 16 bits. Weights up to 63 cannot overflow that.
 LARGEST_WEIGHT = 63
@@ -16,8 +17,10 @@ class EncoderGraph(Graph):
         super().__init__()
         self.weights = weights
 
-    def linear(self, x: str, name: str) -> str:
-        weight, bias = self.weights.linear(name)
+    def linear(self, x: str, *names: str) -> str:
+        return self.project(x, *self.weights.linear(*names))
+
+    def project(self, x: str, weight: Floats, bias: Floats) -> str:
         scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / LARGEST_WEIGHT
         quantised = np.rint(weight.T / scale).astype(np.int8)
         return self.node("DynamicQuantizeMatMul", x, quantised, scale, "", bias, domain=FUSED)
@@ -47,7 +50,9 @@ class EncoderGraph(Graph):
         projections = [self.linear(normed, f"{name}.self_attn.{part}_proj") for part in "qkv"]
         heads = self.weights.config["encoder_attention_heads"]
         attended = self.node("MultiHeadAttention", *projections, domain=FUSED, num_heads=heads)
-        x = self.node("Add", x, self.linear(attended, f"{name}.self_attn.out_proj"))
+        return self.feed_forward(self.node("Add", x, self.linear(attended, f"{name}.self_attn.out_proj")), name)
+
+    def feed_forward(self, x: str, name: str) -> str:
         wide = self.node("Gelu", self.linear(self.norm(x, f"{name}.final_layer_norm"), f"{name}.fc1"))
         return self.node("Add", x, self.linear(wide, f"{name}.fc2"))
 

@@ -5,6 +5,7 @@ import logging
 import os
 import tempfile
 from pathlib import Path
+from typing import TypedDict
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -12,8 +13,10 @@ from platformdirs import user_cache_path
 from earwitness.errors import ModelError
 from earwitness.hub import NotDownloadedError, locate
 
-ENCODER = "encoder.onnx"
-_LAYOUT = 3  # raise this when the built files change, so that older ones are not used
+ENCODER, MEMORY, STEP = "encoder.onnx", "memory.onnx", "step.onnx"
+EMBEDDINGS, FACTS = "embeddings.npy", "facts.json"
+STOCK = "openai/"
+_LAYOUT = 4  # raise this when the built files change, so that older ones are not used
 _PATTERNS = [
     "*config.json",
     "tokenizer.json",
@@ -24,6 +27,14 @@ _PATTERNS = [
 ]
 
 log = logging.getLogger(__name__)
+
+
+class Facts(TypedDict):
+    tokens: list[str]
+    languages: list[str]  # none if it knows only English
+    suppressed: list[int]
+    steps: int  # the longest input, in 10 ms
+    tags: list[str]  # those that `train asr` taught it
 
 
 def full_name(name: str) -> str:
@@ -72,7 +83,7 @@ def _complete(folder: Path) -> bool:
 
 def _build(name: str, source: Path, folder: Path) -> None:
     from earwitness.asr.checkpoint import Checkpoint  # slow imports that only the first use needs
-    from earwitness.asr.decoder_spec import write_decoder
+    from earwitness.asr.decoder_graph import write_decoder
     from earwitness.asr.encoder_graph import write_encoder
 
     weights = Checkpoint(source)

@@ -13,8 +13,8 @@ _TAPER = np.hanning(_SPAN + 1)[:-1].astype(np.float32)
 
 
 def steps_for(samples: int) -> int:
-    """An input length that Whisper reads about as well as its own 30 s: the audio and 2 s, but 10 s at least."""
-    return max(1000, samples // (2 * HOP) * 2 + 200)
+    """An input length that Whisper reads about as well as its own 30 s. It needs silence after the speech."""
+    return STEPS // 2 if samples <= 11 * SAMPLE_RATE else STEPS
 
 
 def log_mel(samples: Floats, bands: int, steps: int = STEPS) -> Floats:

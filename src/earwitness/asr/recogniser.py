@@ -3,18 +3,21 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
-from math import prod
+from math import exp
 
 import numpy as np
 
 from earwitness.asr import engine_files, mel, tags, words
 from earwitness.asr.chunks import MARGIN, SURE_SPEECH, Chunk, pack
-from earwitness.asr.engine import Engine, Hypothesis
+from earwitness.asr.decoder import Hypothesis, Request
+from earwitness.asr.engine import Engine
+from earwitness.asr.timing import token_times
 from earwitness.detect import features
 from earwitness.errors import ModelError, OptionError
 from earwitness.records import Event, Floats, Word
-from earwitness.runtime import thread_count
+from earwitness.runtime import choose_device, thread_count
 from earwitness.script import is_punctuation, is_unspaced
 
 BATCH = 8
@@ -30,9 +33,9 @@ Piece = Word | Event
 class Recogniser:
     """A Whisper model: a size such as `small`, a Hugging Face repository or a folder."""
 
-    def __init__(self, model: str = "small", *, threads: int | None = None) -> None:
+    def __init__(self, model: str = "small", *, device: str = "auto", threads: int | None = None) -> None:
         self.name = engine_files.full_name(model)
-        self.engine = Engine.shared(self.name, thread_count(threads))
+        self.engine = Engine.shared(self.name, thread_count(threads), choose_device(device))
         if self.engine.steps < SHORTEST_MODEL:
             raise ModelError(f"{self.name} hears only {self.engine.steps / 100:g} s at a time, so it cannot transcribe")
 
@@ -53,51 +56,41 @@ class Recogniser:
     def recognise(self, chunks: Iterable[Chunk], language: str | None) -> tuple[list[Word], list[Event], str | None]:
         """One recording's words, the sounds that the model tagged, and the language: None if there are no words."""
         found: list[Piece] = []
-        heard = ((chunk, self._encode(chunk)) for chunk in chunks)  # one by one, so that progress is steady
-        while pairs := list(islice(heard, BATCH)):
-            batch, encoded = [chunk for chunk, _ in pairs], np.concatenate([states for _, states in pairs])
-            guess = language or self._guess_language(batch, encoded)
-            found += self._read(batch, encoded, guess)
+        heard = ((chunk, self._request(chunk, None)) for chunk in chunks)  # one by one, so that progress is steady
+        while batch := list(islice(heard, BATCH)):
+            answers = self.engine.decode([replace(request, language=language) for _, request in batch])
+            guess = language or _vote([chunk for chunk, _ in batch], answers)
+            for (chunk, request), answer in zip(batch, answers, strict=True):
+                if answer.language != guess:
+                    (answer,) = self.engine.decode([replace(request, language=guess)])
+                found += self._read(chunk, answer)
             language = guess if found else language  # an opening without words must not settle it
         said = [piece for piece in found if isinstance(piece, Word)]
         return said, [piece for piece in found if not isinstance(piece, Word)], language if said else None
 
-    def _encode(self, chunk: Chunk) -> Floats:
-        return self.engine.encode(
-            features.at_usual_level(chunk.samples.ravel() - chunk.samples.mean()), self.engine.steps
-        )
+    def steps_for(self, clip: Floats) -> int:
+        """Only OpenAI's own models are known to take short input: a tuned one hears what it was trained on."""
+        return mel.steps_for(len(clip)) if self.name.startswith(engine_files.STOCK) else self.engine.steps
 
-    def _guess_language(self, batch: Sequence[Chunk], encoded: Floats) -> str:
-        """Chunks vote by their amount of speech, the fullest first, until one is sure."""
-        if not self.engine.languages:
-            return "en"
-        votes: dict[str, float] = defaultdict(float)
-        for index, chunk in sorted(enumerate(batch), key=lambda pair: -pair[1].certain_frames):
-            odds = self.engine.language_odds(encoded[index])
-            for code, prob in odds.items():
-                votes[code] += prob * (1 + chunk.certain_frames)
-            if max(odds.values()) > 0.9:
-                break
-        return max(votes, key=votes.__getitem__)
+    def _request(self, chunk: Chunk, language: str | None) -> Request:
+        clip = features.at_usual_level(chunk.samples.ravel() - chunk.samples.mean())
+        return Request(self.engine.encode(clip, self.steps_for(clip)), language)
 
-    def _read(self, batch: Sequence[Chunk], encoded: Floats, language: str, splits: int = SPLITS) -> list[Piece]:
+    def _read(self, chunk: Chunk, said: Hypothesis, splits: int = SPLITS) -> list[Piece]:
         """Whisper sometimes loops, runs out of room or skips a passage. It does better on half of that audio."""
-        found: list[Piece] = []
-        for chunk, heard, said in zip(batch, encoded, self.engine.generate(encoded, language), strict=True):
-            if _invented(chunk, said):
-                continue
-            broken = said.cut_short or _loops(said.tokens)
-            retry = splits > 0 and len(chunk) >= SHORTEST_SPLIT
-            timed = [] if broken and retry else self._time(chunk, heard, said, language)
-            if retry and (broken or _skips(chunk, timed)):
-                halves = [half for half in chunk.split(len(chunk) // 3, len(chunk) * 2 // 3) if half.worth_hearing]
-                states = [self._encode(half) for half in halves]
-                again = self._read(halves, np.concatenate(states), language, splits - 1) if halves else []
-                timed = max(timed, again, key=len)
-            found += timed
-        return found
+        if _invented(chunk, said):
+            return []
+        broken = said.cut_short or _loops(said.tokens)
+        retry = splits > 0 and len(chunk) >= SHORTEST_SPLIT
+        timed = [] if broken and retry else self._time(chunk, said)
+        if not (retry and (broken or _skips(chunk, timed))):
+            return timed
+        halves = [half for half in chunk.split(len(chunk) // 3, len(chunk) * 2 // 3) if half.worth_hearing]
+        answers = self.engine.decode([self._request(half, said.language) for half in halves])
+        again = [piece for pair in zip(halves, answers, strict=True) for piece in self._read(*pair, splits - 1)]
+        return max(timed, again, key=len)
 
-    def _time(self, chunk: Chunk, encoded: Floats, said: Hypothesis, language: str) -> list[Piece]:
+    def _time(self, chunk: Chunk, said: Hypothesis) -> list[Piece]:
         count = len(said.tokens)
         runaway = said.cut_short or count > len(chunk) / 2  # no one repeats a word 12 times a second
         while runaway and _loops(said.tokens[:count]):
@@ -107,7 +100,7 @@ class Recogniser:
         groups *= not all(is_punctuation(word.text.strip()) for word in groups)
         if not (groups or written):
             return []
-        times, probs = self.engine.align(encoded, language, said.ids[:count], chunk.samples.size)
+        times = token_times(said.attention[: count + 1], chunk.samples.size)
         if groups and not is_unspaced(groups[0].text[0]):
             groups[0].text = " " + groups[0].text.lstrip()  # never glued to the chunk before
         spans = np.array([(times[word.first], times[word.stop]) for word in groups]).reshape(-1, 2)
@@ -118,8 +111,17 @@ class Recogniser:
             latest = spans[slot, 1] - features.FRAME_S if slot < len(groups) else len(chunk) * features.FRAME_S
             start, end = tags.locate(chunk, times[tag.first], times[tag.stop], earliest, latest)
             spans[:slot], spans[slot:] = np.minimum(spans[:slot], start), np.maximum(spans[slot:], end)
-            sounds.append(tags.as_event(tag.name, chunk, start, end, prod(probs[tag.first : tag.stop])))
+            sounds.append(tags.as_event(tag.name, chunk, start, end, exp(sum(said.log_probs[tag.first : tag.stop]))))
         return [*(words.place(word.text, *span, chunk) for word, span in zip(groups, spans, strict=True)), *sounds]
+
+
+def _vote(chunks: Sequence[Chunk], answers: Sequence[Hypothesis]) -> str:
+    """Chunks vote for a language by their amount of speech."""
+    votes: dict[str, float] = defaultdict(float)
+    for chunk, answer in zip(chunks, answers, strict=True):
+        for code, prob in answer.language_odds.items():
+            votes[code] += prob * (1 + chunk.certain_frames)
+    return max(votes, key=votes.__getitem__)
 
 
 def _invented(chunk: Chunk, said: Hypothesis) -> bool:

@@ -1,5 +1,6 @@
 """Decoded frames of one audio track, placed on its container's clock."""
 
+import os
 from collections.abc import Callable, Iterator
 from itertools import chain, pairwise
 from pathlib import Path
@@ -13,12 +14,13 @@ JITTER_S = 0.06  # time stamps wander this much in healthy files, Vorbis above a
 LONGEST_GAP_S = 3600.0  # a longer jump is a broken clock, not a pause
 LONGEST_OVERLAP_S = 1.0  # a longer step back is a restarted clock, as in files joined end to end
 DEMUX_RETRIES = 100
+STDIN = "-"
 
 
 class Track:
     """An open audio track. Iterating yields its frames and, where time is missing, seconds of silence."""
 
-    def __init__(self, path: Path, number: int | None, warn: Callable[[str], None]) -> None:
+    def __init__(self, path: str | os.PathLike[str], number: int | None, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._damaged = 0
         self._container = _open(path)
@@ -88,24 +90,32 @@ class Track:
 
 def is_readable(name: str, number: int | None) -> bool:
     """Whether the file has this audio track. A pipe is trusted, since a look would use it up."""
-    if Path(name).is_fifo():
+    if is_pipe(name):
         return True
     try:
-        with _open(Path(name)) as container:
+        with _open(name) as container:
             _choose(container.streams.audio, number)
     except (AudioError, OSError):
         return False
     return True
 
 
-def _open(path: Path) -> InputContainer:
-    if not path.exists():
+def is_pipe(name: str | os.PathLike[str]) -> bool:
+    return name == STDIN or Path(name).is_fifo()
+
+
+def _open(name: str | os.PathLike[str]) -> InputContainer:
+    path = Path(name)
+    if name == STDIN and os.isatty(0):
+        raise AudioError("nothing is piped in")
+    if name != STDIN and not path.exists():
         raise AudioError("no such file")
     if path.is_file() and not path.stat().st_size:
         raise AudioError("the file is empty")
     try:
         # An absolute path is never taken for a URL, and the whitelist keeps playlists off the network.
-        return av.open(str(path.absolute()), metadata_errors="ignore", container_options={"protocol_whitelist": "file"})
+        address, protocol = ("pipe:0", "pipe") if name == STDIN else (str(path.absolute()), "file")
+        return av.open(address, metadata_errors="ignore", container_options={"protocol_whitelist": protocol})
     except av.FFmpegError as error:
         reason = error.strerror if isinstance(error, OSError) else "not an audio or video file, or damaged"
         raise AudioError(str(reason).lower()) from error

@@ -2,31 +2,36 @@
 
 import logging
 import os
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import av
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earwitness.audio.container import Track
-from earwitness.audio.resample import array_blocks, resample
+from earwitness.audio.container import Track, is_pipe
+from earwitness.audio.resample import array_blocks, by_channel, resample
 from earwitness.errors import AudioError
 from earwitness.records import SAMPLE_RATE, Floats
 
 Source = str | os.PathLike[str] | ArrayLike
+Progress = Callable[[float, float], None]  # seconds done, and the length that the file states (0 if none)
 
 log = logging.getLogger(__name__)
 
 
 class Recording:
-    """Iterates once over a file or an array, in mono blocks at 16 kHz.
+    """Iterates once over a file, an array or a stream of arrays, in mono blocks at 16 kHz.
 
     `duration` and `warnings` grow as the blocks are read. With `channel`, only that one is heard.
     """
 
     def __init__(
-        self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None, channel: int | None = None
+        self,
+        source: Source | Iterator[ArrayLike],
+        *,
+        sample_rate: int = SAMPLE_RATE,
+        track: int | None = None,
+        channel: int | None = None,
     ) -> None:
         self._source, self._sample_rate, self.channel = source, sample_rate, channel
         self.channels = 1  # the most that any block has had
@@ -35,12 +40,14 @@ class Recording:
         self.file: str | None = None
         if isinstance(source, str | os.PathLike):
             self.file = os.fspath(source)
-            opened = Track(Path(source), track, self._warn)
+            opened = Track(source, track, self._warn)
             self.track, self.stated_duration = opened.number, opened.stated_duration
             self._blocks = resample(opened)
         else:
             self.track, self.stated_duration = 0, 0.0
-            self._blocks = array_blocks(np.asarray(source), int(sample_rate))
+            self._blocks = array_blocks(
+                source if isinstance(source, Iterator) else [by_channel(source)], int(sample_rate)
+            )
 
     @property
     def duration(self) -> float:
@@ -53,8 +60,7 @@ class Recording:
 
     def again(self) -> "Recording":
         """The same audio, unread. It repeats no warning."""
-        if self.file and Path(self.file).is_fifo():
-            raise AudioError("this job reads the audio twice, so it needs a file, not a pipe")
+        check_rereadable(self._source)
         track = self.track if self.file else None
         recording = Recording(self._source, sample_rate=self._sample_rate, track=track, channel=self.channel)
         recording.warnings += self.warnings
@@ -91,6 +97,11 @@ class Recording:
         if message not in self.warnings:
             self.warnings.append(message)
             log.warning("%s: %s", self.file or "array", message)
+
+
+def check_rereadable(source: object) -> None:
+    if isinstance(source, str | os.PathLike) and is_pipe(source):
+        raise AudioError("this job reads the audio more than once, so it needs a file, not a pipe")
 
 
 def load_audio(source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> Floats:

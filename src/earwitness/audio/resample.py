@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import av
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from earwitness.errors import AudioError
 from earwitness.records import SAMPLE_RATE, Floats
@@ -52,20 +52,27 @@ def _resample_alike(
     yield from convert(None)
 
 
-def array_blocks(array: NDArray[Any], rate: int) -> Iterator[Floats]:
-    """The same blocks from an array of samples. With two axes, the shorter one is the channels."""
-    if array.ndim not in (1, 2) or array.dtype.kind not in "fiu":
-        raise AudioError(f"expected numbers with one or two axes, got {array.dtype} of shape {array.shape}")
+def by_channel(source: ArrayLike) -> NDArray[Any]:
+    """Of a whole recording's two axes, the shorter one is the channels."""
+    array = np.asarray(source)
+    return array.T if array.ndim == 2 and array.shape[0] < array.shape[1] else array
+
+
+def array_blocks(arrays: Iterable[ArrayLike], rate: int) -> Iterator[Floats]:
+    """The same blocks from consecutive arrays, each (samples,) or (samples, channels)."""
     if not 1000 <= rate <= 768_000:
         raise AudioError(f"the sample rate must be from 1,000 to 768,000 Hz, got {rate}")
-    if not array.size:
-        return
-    table = array[:, None] if array.ndim == 1 else array.T if array.shape[0] < array.shape[1] else array
-    if table.shape[1] > MOST_CHANNELS:
+    blocks = (block for array in arrays for block in _blocks(np.asarray(array), BLOCK_S * rate))
+    yield from blocks if rate == SAMPLE_RATE else resample(to_frame(block, rate) for block in blocks)
+
+
+def _blocks(array: NDArray[Any], step: int) -> Iterator[Floats]:
+    if array.ndim not in (1, 2) or array.dtype.kind not in "fiu":
+        raise AudioError(f"expected numbers with one or two axes, got {array.dtype} of shape {array.shape}")
+    table = array[:, None] if array.ndim == 1 else array
+    if array.size and table.shape[1] > MOST_CHANNELS:
         raise AudioError(f"an array of shape {array.shape} has more than {MOST_CHANNELS} channels")
-    step = BLOCK_S * rate
-    blocks = (_to_float(table[first : first + step]) for first in range(0, len(table), step))
-    yield from blocks if rate == SAMPLE_RATE else _resample_alike(to_frame(block, rate) for block in blocks)
+    return (_to_float(table[first : first + step]) for first in range(0, len(table) * bool(array.size), step))
 
 
 def _to_float(block: NDArray[Any]) -> Floats:

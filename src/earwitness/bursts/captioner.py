@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from earwitness.asr import engine_files, mel, words
+from earwitness.asr.decoder import Request
 from earwitness.asr.engine import Engine
 from earwitness.audio import Source
 from earwitness.bursts import lexicon, traits
@@ -15,13 +16,12 @@ from earwitness.bursts.namer import LOCATED_GATE, VocalBurstNamer
 from earwitness.detect import features
 from earwitness.errors import OptionError
 from earwitness.records import Floats
-from earwitness.runtime import check_device, thread_count
+from earwitness.runtime import choose_device, thread_count
 
 BATCH = 16
 STOCK_STEPS = 400  # stock Whisper hears the loudest 4 s
 STOCK_TOKENS, MOST_TOKENS = 5, 200
 NO_BURST_CAPTION = "No vocal burst."
-_STOCK = "openai/"
 
 
 class VocalBurstCaptioner:
@@ -40,11 +40,11 @@ class VocalBurstCaptioner:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        check_device(device)
+        self._device = choose_device(device)
         self.name, self._threads = engine_files.full_name(str(model)), thread_count(threads)
         self.temperature = _checked(temperature)
-        self.stock = self.name.startswith(_STOCK) if stock is None else stock
-        self._engine = Engine.shared(self.name, self._threads)
+        self.stock = self.name.startswith(engine_files.STOCK) if stock is None else stock
+        self._engine = Engine.shared(self.name, self._threads, self._device)
 
     def caption(
         self,
@@ -71,7 +71,7 @@ class VocalBurstCaptioner:
 
     @cached_property
     def _namer(self) -> VocalBurstNamer:
-        return VocalBurstNamer(threads=self._threads)
+        return VocalBurstNamer(device=self._device, threads=self._threads)
 
     def _texts(self, clips: Sequence[Floats], temperature: float) -> list[str]:
         texts = [""] * len(clips)
@@ -81,10 +81,10 @@ class VocalBurstCaptioner:
             heard = [loudest(clips[index], steps * mel.HOP // features.FRAME) for index in batch]
             if self.stock:
                 heard = [features.at_usual_level(clip) for clip in heard]
-            encoded = np.concatenate([self._engine.encode(clip, steps) for clip in heard])
             opening, most = (["Ġ("], STOCK_TOKENS) if self.stock else ([], MOST_TOKENS)
-            for index, tokens in zip(batch, self._engine.complete(encoded, opening, most, temperature), strict=True):
-                texts[index] = " ".join(words.decode(tokens).split())
+            requests = [Request(self._engine.encode(c, steps), "en", opening, most, temperature, True) for c in heard]
+            for index, said in zip(batch, self._engine.decode(requests), strict=True):
+                texts[index] = " ".join(words.decode(said.tokens).split())
         return texts
 
     def _sentence(self, cut: Cut, text: str, label: str, name: str) -> str:
@@ -104,4 +104,4 @@ def _checked(temperature: float) -> float:
 
 def beside(asr_model: str | Path) -> str:
     """The captioner that goes with a recogniser: the same model if it is stock Whisper, so that one is loaded."""
-    return str(asr_model) if engine_files.full_name(str(asr_model)).startswith(_STOCK) else "small"
+    return str(asr_model) if engine_files.full_name(str(asr_model)).startswith(engine_files.STOCK) else "small"

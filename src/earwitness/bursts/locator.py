@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from earwitness import taxonomy
 from earwitness.asr import mel
-from earwitness.audio import Recording, Source
-from earwitness.detect.detector import Detector, Progress, probability
+from earwitness.audio import Progress, Recording, Source
+from earwitness.detect.detector import Detector, probability
 from earwitness.detect.events import SPEAKER_RULES, find
 from earwitness.detect.features import FRAME, FRAME_S
 from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, check_profile, find_model
 from earwitness.detect.scorer import Scorer, Scoring, Window
 from earwitness.errors import ModelError, OptionError
 from earwitness.records import SAMPLE_RATE, Floats
-from earwitness.runtime import check_device, thread_count
+from earwitness.runtime import choose_device, thread_count
 
 _PROFILE_ODDS = {"sensitive": 0.4, "balanced": 1.0, "precise": 3.0}  # factors on the odds of the threshold
 
@@ -69,16 +69,16 @@ class VocalBurstLocator:
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        check_device(device)
+        device = choose_device(device)
         check_profile(profile)
         self.folder = find_model(model)
         self._scorer: Scoring
         if own := _read_locator(self.folder):
             self.name, self.licence, settings = own
-            self._scorer, self._columns = _WhisperScorer(self.folder, thread_count(threads)), [0]
+            self._scorer, self._columns = _WhisperScorer(self.folder, thread_count(threads), device), [0]
             self._rules = replace(SPEAKER_RULES, low_ratio=1.0, median=True, trim=False)
         else:
-            detector = Detector.from_pretrained(self.folder, threads=threads)
+            detector = Detector.from_pretrained(self.folder, device=device, threads=threads)
             self.name, self.licence, settings = detector.config.name, detector.config.licence, Settings()
             self._scorer, self._columns = detector.scorer, _burst_columns(detector)
             self._rules = replace(SPEAKER_RULES, low_ratio=0.4)  # a breath beside a burst scores fairly high

@@ -20,7 +20,7 @@ from earwitness.detect.features import is_silent
 from earwitness.detect.model_folder import NAMER, find_model
 from earwitness.errors import ModelError
 from earwitness.records import Floats
-from earwitness.runtime import check_device, thread_count
+from earwitness.runtime import choose_device, thread_count
 
 GATE, LOCATED_GATE = 0.5, 0.9  # for any cut, and for one that the locator has already vouched for
 SURE = 0.5  # a class with a lower probability is named by its family
@@ -43,7 +43,7 @@ class VocalBurstNamer:
     """`ckpt_dir` is a folder or repository that `earwitness train namer` wrote. The default is the embedded model."""
 
     def __init__(self, ckpt_dir: str | Path | None = None, *, device: str = "auto", threads: int | None = None) -> None:
-        check_device(device)
+        choose_device(device)
         self._folder, self._threads = find_model(ckpt_dir), thread_count(threads)
         if not (self._folder / NAMER).is_file():
             raise ModelError(f"{self._folder} has no {NAMER}: `earwitness train namer` makes one")

@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from earwitness import taxonomy
-from earwitness.audio import Recording, Source
+from earwitness.audio import Progress, Recording, Source
 from earwitness.bursts.cuts import Cut, cut_out
 from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import Span, VocalBurstLocator
 from earwitness.bursts.namer import LOCATED_GATE, Naming, VocalBurstNamer
-from earwitness.detect.detector import Progress, known_label, probability
+from earwitness.detect.detector import known_label, probability
 from earwitness.detect.model_folder import NAMER
 from earwitness.records import SAMPLE_RATE, Event, Result
+from earwitness.runtime import thread_count
 
 if TYPE_CHECKING:
     from earwitness.bursts.captioner import VocalBurstCaptioner
@@ -61,11 +62,12 @@ class VocalBurstPipeline:
             NO_BURST,
             *(known_label(label, labels) for label in ([hide] if isinstance(hide, str) else hide)),
         }
+        self.side_by_side = min(thread_count(threads) + 1, 16)
         self.captioner = None
         if captioner:
             from earwitness.bursts.captioner import VocalBurstCaptioner  # its engine is slow to import
 
-            self.captioner = VocalBurstCaptioner(captioner, temperature=temperature, threads=threads)
+            self.captioner = VocalBurstCaptioner(captioner, temperature=temperature, device=device, threads=threads)
 
     def annotate(
         self,

@@ -5,6 +5,8 @@ import logging
 import os
 import sys
 
+import click
+
 from earwitness.errors import EarwitnessError
 
 
@@ -28,11 +30,17 @@ def main() -> None:
     from earwitness.cli.app import app
 
     try:
-        app(prog_name="earwitness")
+        status = app.main(prog_name="earwitness", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = error.exit_code
+    except click.Abort:
+        os._exit(130)  # without waiting for the threads that are inside a network
     except (EarwitnessError, OSError) as error:
         log.error("%s", error)
-        sys.exit(2)
+        status = 2
     except ModuleNotFoundError as error:
-        extra = "serve" if sys.argv[1] == "serve" else "train"
+        extra = "ray" if error.name == "ray" else "serve" if sys.argv[1] == "serve" else "train"
         log.error("this command needs %s: install earwitness with its [%s] extra", error.name, extra)
-        sys.exit(2)
+        status = 2
+    sys.exit(status)

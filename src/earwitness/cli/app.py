@@ -1,149 +1,104 @@
 """The commands. Each imports its engines when it runs, so that the others start fast."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 import earwitness
 from earwitness.cli import data, evaluate, options, saved, train
-from earwitness.cli.groups import Detection, Output, Reading, grouped
+from earwitness.cli.commands import Argument, Group, Option
+from earwitness.cli.groups import Detection, Output, Running
 from earwitness.errors import AudioError
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.add_typer(data.app, name="data")
-app.add_typer(evaluate.app, name="evaluate")
-app.add_typer(train.app, name="train")
+app = Group("Rich speech transcription: the words, with the sounds between and behind them.")
+click.version_option(earwitness.__version__, message="earwitness %(version)s", help="Print the version.")(app)
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"earwitness {earwitness.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
-) -> None:
-    """Rich speech transcription: the words, with the sounds between and behind them."""
-
-
-@app.command()
-@grouped
+@app.add
 def transcribe(
     inputs: options.Inputs,
     output: Output,
     detection: Detection,
-    reading: Reading,
+    running: Running,
     asr_model: options.AsrModel = "small",
     language: options.Language = None,
-    vad: Annotated[bool, typer.Option(help="Let Whisper hear only what is speech.")] = True,
+    vad: Annotated[bool, Option(help="Let Whisper hear only what is speech.")] = True,
     words: options.Words = None,
     tags: options.Tags = None,
     times: options.Times = False,
-    captions: Annotated[bool, typer.Option("--captions", help="Describe each of the speaker's sounds.")] = False,
-    captioner: Annotated[str | None, typer.Option(metavar="NAME", help="The Whisper that --captions uses.")] = None,
-) -> None:
+    captions: Annotated[bool, Option("--captions", help="Describe each of the speaker's sounds.")] = False,
+    captioner: Annotated[str | None, Option(metavar="NAME", help="The Whisper that --captions uses.")] = None,
+) -> int:
     """Print the words with their sound events: I think [sigh] we should <horn> go </horn>."""
-    from earwitness.cli.report import Report
+    from earwitness.cli.report import report
+    from earwitness.jobs import with_words
 
-    retag = options.tagger(tags, times)
-    report = Report(inputs, output, reading, words)
-    detector = detection.load()
-    if not report.any_readable():  # the errors need no Whisper, and so no download
-        raise typer.Exit(report.run(detector.analyse))
-    given = report.words
-    job = detector.analyse
-    if not given:
-        job = earwitness.Transcriber(detector, asr_model, language=language, vad=vad, threads=detection.threads).analyse
-    if captions or captioner:
-        from earwitness.bursts.captioner import VocalBurstCaptioner, beside
-        from earwitness.bursts.pipeline import with_captions
-
-        job = with_captions(job, VocalBurstCaptioner(captioner or beside(asr_model), threads=detection.threads))
-    if not given:
-        raise typer.Exit(report.run(job, retag))
-    status = report.run(
-        given.checked_first(job),
-        lambda result: retag(given.add_to(replace(result, language=language), detector.hidden)),
-        detection.side_by_side(),
-    )
-    raise typer.Exit(status)
+    job = detection.job("transcribe", running, language=language, vad=vad, tags=tags, times=times)
+    return report(with_words(job, asr_model, words, captioner or captions), inputs, output, running)
 
 
-@app.command()
-@grouped
+@app.add
 def detect(
     inputs: options.Inputs,
     output: Output,
     detection: Detection,
-    reading: Reading,
+    running: Running,
     times: options.AlwaysTimes = False,
-) -> None:
+) -> int:
     """List the sound events: start, end, class and probability. Needs no download."""
-    from earwitness.cli.report import Report
+    from earwitness.cli.report import report
 
-    report = Report(inputs, output, reading)
-    raise typer.Exit(report.run(detection.load().analyse, side_by_side=detection.side_by_side()))
+    if inputs != ["-"] or output != Output() or running != Running(running.track):
+        return report(detection.job("detect", running), inputs, output, running)
+    from earwitness.audio import Recording
+    from earwitness.records import event_line
+
+    for event in detection.load().follow(Recording("-", track=running.track)):
+        print(event_line(event), flush=True)
+    return 0
 
 
-@app.command()
-@grouped
+@app.add
 def bursts(
     inputs: options.Inputs,
     output: Output,
     detection: Detection,
-    reading: Reading,
-    caption: Annotated[bool, typer.Option(help="Describe each burst. Without it, nothing is downloaded.")] = True,
+    running: Running,
+    caption: Annotated[bool, Option(help="Describe each burst. Without it, nothing is downloaded.")] = True,
     captioner: options.AsrModel = "small",
-    temperature: Annotated[float, typer.Option(metavar="T", help="Sample the captions. 0 is greedy.")] = 0.0,
-    threshold: Annotated[float | None, typer.Option(metavar="P", help="The locator's.")] = None,
-    merge_gap: Annotated[float | None, typer.Option(metavar="S", help="Join bursts this close.")] = None,
-    min_dur: Annotated[float | None, typer.Option(metavar="S", help="Drop shorter bursts.")] = None,
-    no_burst_gate: Annotated[float, typer.Option(metavar="P", help="Drop what is this likely to be no burst.")] = 0.9,
+    temperature: Annotated[float, Option(metavar="T", help="Sample the captions. 0 is greedy.")] = 0.0,
+    threshold: Annotated[float | None, Option(metavar="P", help="The locator's.")] = None,
+    merge_gap: Annotated[float | None, Option(metavar="S", help="Join bursts this close.")] = None,
+    min_dur: Annotated[float | None, Option(metavar="S", help="Drop shorter bursts.")] = None,
+    no_burst_gate: Annotated[float, Option(metavar="P", help="Drop what is this likely to be no burst.")] = 0.9,
     times: options.AlwaysTimes = False,
-) -> None:
+) -> int:
     """List the vocal bursts: start, end, class, probability, finest name and caption."""
-    from earwitness.cli.report import Report
+    from earwitness.cli.report import report
 
-    report = Report(inputs, output, reading)
-    pipeline = earwitness.VocalBurstPipeline(
-        detection.model,
-        captioner=captioner if caption and report.any_readable() else None,
-        threshold=threshold,
-        merge_gap=merge_gap,
-        min_dur=min_dur,
-        no_burst_gate=no_burst_gate,
-        temperature=temperature,
-        **detection.keywords(),
+    locating = {"threshold": threshold, "merge_gap": merge_gap, "min_dur": min_dur, "no_burst_gate": no_burst_gate}
+    job = detection.job(
+        "bursts", running, locating | {"temperature": temperature}, captioner=captioner if caption else None
     )
-    raise typer.Exit(report.run(pipeline.analyse, side_by_side=1 if caption else detection.side_by_side()))
+    return report(job, inputs, output, running)
 
 
-app.command()(saved.convert)
-app.command()(saved.find)
+app.add(saved.convert)
+app.add(saved.find)
 
 
-@app.command()
-@grouped
+@app.add
 def edit(
-    source: Annotated[Path, typer.Argument(metavar="IN", help="A recording.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The edited audio, such as clean.wav.")],
+    source: Annotated[Path, Argument(metavar="IN", help="A recording.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The edited audio, such as clean.wav.")],
     detection: Detection,
-    attenuate: Annotated[list[str] | None, typer.Option(metavar="CLASS=DB,...", help="Turn these down.")] = None,
-    cut: Annotated[list[str] | None, typer.Option(metavar="CLASS,...", help="Cut these out.")] = None,
-    labels: Annotated[Path | None, typer.Option(metavar="FILE", help="Corrected labels, or saved results.")] = None,
-    fade: Annotated[float, typer.Option(metavar="S", help="The length of each fade.")] = 0.02,
-    protect_speech: Annotated[bool, typer.Option(help="Leave alone what is heard during speech.")] = True,
+    attenuate: Annotated[list[str] | None, Option(metavar="CLASS=DB,...", help="Turn these down.")] = None,
+    cut: Annotated[list[str] | None, Option(metavar="CLASS,...", help="Cut these out.")] = None,
+    labels: Annotated[Path | None, Option(metavar="FILE", help="Corrected labels, or saved results.")] = None,
+    fade: Annotated[float, Option(metavar="S", help="The length of each fade.")] = 0.02,
+    protect_speech: Annotated[bool, Option(help="Leave alone what is heard during speech.")] = True,
     track: options.Track = None,
 ) -> None:
     """Turn sounds down or cut them out. Prints each change: start, end and what was done."""
@@ -171,15 +126,14 @@ def edit(
         print(f"{start:.3f}\t{end:.3f}\t{label} {'cut' if math.isinf(db) else f'-{db:g} dB'}")
 
 
-@app.command()
-@grouped
+@app.add
 def serve(
     detection: Detection,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Anyone who reaches it may use it.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535)] = 8000,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Anyone who reaches it may use it.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535)] = 8000,
     asr_model: options.AsrModel = "small",
-    max_upload: Annotated[float, typer.Option(metavar="MB", min=0.001, help="The largest upload.")] = 200,
-    max_minutes: Annotated[float, typer.Option(metavar="N", min=0.01, help="The longest recording.")] = 240,
+    max_upload: Annotated[float, Option(metavar="MB", min=0.001, help="The largest upload.")] = 200,
+    max_minutes: Annotated[float, Option(metavar="N", min=0.01, help="The longest recording.")] = 240,
 ) -> None:
     """Serve a drop-a-file review page, and an OpenAI-compatible /v1/audio/transcriptions."""
     from earwitness.web.server import Limits, run
@@ -188,9 +142,12 @@ def serve(
     run(detection.load(), asr_model, detection.threads, host, port, limits)
 
 
-@app.command()
+@app.add
 def classes(model: options.Model = None, profile: options.Profile = "balanced") -> None:
     """List a model's classes: on or off, threshold, training clips and measured F1."""
     from earwitness.cli.class_table import class_table
 
     print(class_table(model, profile))
+
+
+app.members |= {"data": data.app, "evaluate": evaluate.app, "train": train.app}

@@ -5,19 +5,18 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer
-
 from earwitness.cli import options
+from earwitness.cli.commands import Argument, Group, Option
 from earwitness.cli.text_table import text_table
 
-app = Typer()
+app = Group()
 
 TagNames = Annotated[list[str] | None, Option(metavar="TAG,...", help="Default: MNV-17's.")]
 Count = Annotated[int, Option(metavar="N", min=1, help="How many sentences.")]
 Seed = Annotated[int, Option(metavar="N", min=0)]
 
 
-@app.command()
+@app.add
 def plan(
     out: Annotated[Path, Option(metavar="PLAN.jsonl")], count: Count = 1000, tags: TagNames = None, seed: Seed = 0
 ) -> None:
@@ -30,7 +29,7 @@ def plan(
     print(text_table([("tag", "count"), *sorted(Counter(tag for entry in entries for tag in entry.tags).items())]))
 
 
-@app.command()
+@app.add
 def fill(
     plan: Annotated[Path, Argument(help="From `earwitness data plan`.")],
     out: Annotated[Path, Option(metavar="SCRIPT.jsonl", help="A second run adds the sentences that it lacks.")],
@@ -39,7 +38,7 @@ def fill(
     language: Annotated[str, Option(metavar="NAME", help="Such as English or Mandarin.")] = "English",
     tries: Annotated[int, Option(metavar="N", min=1, help="For each sentence.")] = 4,
     at_once: Annotated[int, Option(metavar="N", min=1, max=64, help="Requests in flight.")] = 4,
-) -> None:
+) -> int:
     """Have an OpenAI-compatible language model write a plan's sentences. The exit status is 1 if any is missing."""
     from earwitness.training.tagged.script_file import read_entries
     from earwitness.training.tagged.writer import Writer, connect
@@ -48,10 +47,10 @@ def fill(
     missing = writer.fill(entries, out, at_once)
     refused = ((f"answers refused: {reason}", count) for reason, count in writer.refused.most_common())
     print(text_table([("sentences written", len(entries) - missing), ("missing", missing), *refused]))
-    raise Exit(int(missing > 0))
+    return int(missing > 0)
 
 
-@app.command()
+@app.add
 def cut(
     recording: Annotated[Path, Argument(help="One speaker's reading of the script.")],
     script: Annotated[Path, Argument(help="A sentence to a line, or JSON Lines with txt.")],
@@ -86,7 +85,7 @@ def cut(
     print(f"kept {len(kept)} of {len(sentences)} sentence(s) in {out}")
 
 
-@app.command()
+@app.add
 def split(
     manifests: options.Manifests,
     out: options.NewManifest,
@@ -108,7 +107,7 @@ def split(
     print(text_table([("split", "speakers", "clips"), *((name, speakers[name], n) for name, n in clips.items())]))
 
 
-@app.command()
+@app.add
 def splice(
     manifests: options.Manifests,
     out: options.NewManifest,

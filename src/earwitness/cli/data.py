@@ -5,20 +5,18 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer
-
 import earwitness
 from earwitness.cli import corpus, options
+from earwitness.cli.commands import Argument, Group, Option
 from earwitness.cli.text_table import text_table
 
-app = Typer(no_args_is_help=True, help="Build and inspect training data.")
+app = Group("Build and inspect training data.")
 
-app.add_typer(corpus.app)
 
 _SOURCES = "folders, dcase, corpus, audioset, demand, dnc, emogator, mnv17, nonverbaltts, nvs38k, openslr99 or vaani."
 
 
-@app.command("import")
+@app.add
 def import_(
     source: Annotated[str, Argument(help=_SOURCES)],
     path: Annotated[Path, Argument(help="The data set's folder.")],
@@ -35,8 +33,8 @@ def import_(
     import_data(source, path, out, names=names, new_classes=new_classes, dev_share=dev_share, licence=licence)
 
 
-@app.command()
-def stats(manifests: options.Manifests, as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
+@app.add
+def stats(manifests: options.Manifests, as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> int:
     """Hours, class balance, licences and leaks. The exit status is 1 if a group is in several splits."""
     from earwitness.training.manifest import read_manifest
     from earwitness.training.stats import summarise
@@ -53,10 +51,10 @@ def stats(manifests: options.Manifests, as_json: Annotated[bool, Option("--json"
         print(f"classes with no training example: {', '.join(found['untrained']) or 'none'}\n")
         print(text_table([("licence", "hours"), *found["licences"].items()]))
         print(f"\ngroups or files in several splits: {', '.join(found['leaks']) or 'none'}")
-    raise Exit(int(bool(found["leaks"])))
+    return int(bool(found["leaks"]))
 
 
-@app.command()
+@app.add
 def align(
     manifest: Annotated[Path, Argument(help="A manifest with clips of kind `tagged`.")],
     out: options.NewManifest,
@@ -72,7 +70,7 @@ def align(
     print(text_table([("tags", "count", "share"), *((k, n, n / total) for k, n in timer.counts.most_common())]))
 
 
-@app.command()
+@app.add
 def label(
     manifest: Annotated[Path, Argument(help="A manifest with clips of kind `burst`.")],
     out: options.NewManifest,
@@ -85,3 +83,6 @@ def label(
     counts: Counter[str] = Counter()
     write_manifest(out, guess_labels(read_manifest(manifest), earwitness.Detector.from_pretrained(model), counts))
     print(text_table([("label", "clips"), *counts.most_common()]))
+
+
+app.members |= corpus.app.members

@@ -4,21 +4,20 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
-
 import earwitness
 from earwitness.cli import options
+from earwitness.cli.commands import Argument, Group, Option
 from earwitness.cli.text_table import text_table
 from earwitness.errors import OptionError
 
-app = Typer(no_args_is_help=True, help="Score a model against references.")
+app = Group("Score a model against references.")
 
 Reference = Annotated[Path, Argument(help="A manifest (.jsonl), a label file, or a folder of label files.")]
 Split = Annotated[str, Option(metavar="NAME", help="The manifest's split.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-@app.command()
+@app.add
 def events(
     reference: Reference,
     results: Annotated[Path | None, Argument(help="From `detect --json`. Without it, the model is run.")] = None,
@@ -65,7 +64,7 @@ def events(
         draw(found, plot)
 
 
-@app.command()
+@app.add
 def transcripts(
     reference: Annotated[Path, Argument(metavar="REF", help="JSON Lines with audio and txt, or a manifest.")],
     hypothesis: Annotated[Path | None, Argument(metavar="[HYP]", help="The same, or `transcribe --json`.")] = None,
@@ -113,7 +112,7 @@ def transcripts(
         write_text(out, json.dumps(found, ensure_ascii=False, indent=1) + "\n")
 
 
-@app.command()
+@app.add
 def bursts(
     reference: Reference,
     model: options.Model = None,

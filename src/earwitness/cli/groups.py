@@ -1,16 +1,15 @@
 """Groups of options that a command takes as one argument."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
-from functools import wraps
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Option
+from typing import TYPE_CHECKING, Annotated, Any
 
 import earwitness
 from earwitness.cli import options
+from earwitness.cli.commands import Option
+
+if TYPE_CHECKING:
+    from earwitness.jobs import Job
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,11 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Running:
     track: options.Track = None
     channels: options.Channels = "mix"
+    resume: Annotated[bool, Option("--resume", help="Go on with the --json file of a run that was stopped.")] = False
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster, or start a local one.")] = None
 
 
 @dataclass(frozen=True)
@@ -44,32 +45,18 @@ class Detection:
     threads: options.Threads = None
 
     def keywords(self) -> dict[str, Any]:
-        lists = {"thresholds": options.parse_thresholds(self.thr), "hide": options.split_list(self.hide)}
-        return lists | {name: getattr(self, name) for name in ("profile", "min_prob", "device", "threads")}
+        lists = {"thresholds": options.parse_thresholds(self.thr), "hide": sorted(options.split_list(self.hide))}
+        return lists | {"profile": self.profile, "min_prob": self.min_prob}
 
     def load(self) -> "earwitness.Detector":
-        return earwitness.Detector.from_pretrained(self.model, **self.keywords())
+        machine: dict[str, Any] = {"device": self.device, "threads": self.threads}
+        return earwitness.Detector.from_pretrained(self.model, **self.keywords(), **machine)
 
-    def side_by_side(self) -> int:
-        """How many files to read at once, so that decoding does not leave the detector idle."""
-        from earwitness.runtime import thread_count
+    def job(self, command: str, running: Running, more: dict[str, Any] | None = None, **rest: Any) -> "Job":
+        from earwitness.channels import is_split
+        from earwitness.jobs import Job
 
-        return min(thread_count(self.threads) + 1, 16)
-
-
-def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the fields of each dataclass among a command's parameters."""
-    parameters = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {p.name: p.annotation for p in parameters if is_dataclass(p.annotation)}
-
-    @wraps(command)
-    def gathered(**values: Any) -> None:
-        made = {name: group(**{f.name: values.pop(f.name) for f in fields(group)}) for name, group in groups.items()}
-        command(**made, **values)
-
-    flat = [p for p in parameters if p.name not in groups]
-    flat += [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
-    signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
-    vars(gathered)["__signature__"] = signature
-    gathered.__annotations__ = {p.name: p.annotation for p in flat}
-    return gathered
+        keywords, split = self.keywords() | (more or {}), is_split(running.channels)
+        return Job(
+            command, self.model, keywords, running.track, split, device=self.device, threads=self.threads, **rest
+        )

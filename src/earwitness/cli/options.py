@@ -3,28 +3,25 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, TypeVar
 
-from typer import Argument, Option
-
+from earwitness.cli.commands import Argument, Option
 from earwitness.errors import OptionError
-
-if TYPE_CHECKING:
-    from earwitness.records import Result
 
 T = TypeVar("T")
 
 Manifests = Annotated[list[Path], Argument(metavar="MANIFEST...", help="Lists of labelled clips.")]
 NewManifest = Annotated[Path, Option(metavar="FILE.jsonl", help="The new manifest.")]
 Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or zh. Default: detect it.")]
-Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders (searched recursively) or globs.")]
+Inputs = Annotated[
+    list[str], Argument(metavar="INPUT...", help="Files, folders, globs, lists of files, or - for a pipe.")
+]
 Json = Annotated[
     Path | None,
     Option("--json", metavar="OUT.jsonl", help="Write one JSON line per input, in place of text. - is stdout."),
 ]
-Model = Annotated[str | None, Option(metavar="DIR_OR_REPO", help="A detector other than the embedded one.")]
+Model = Annotated[str | None, Option(metavar="DIR_OR_REPO", help="fast, or a detector of your own.")]
 Profile = Annotated[str, Option(metavar="NAME", help="balanced, sensitive (finds more) or precise (errs less).")]
 Hide = Annotated[list[str] | None, Option(metavar="CLASS,...", help="Leave these classes out.")]
 Thresholds = Annotated[
@@ -35,7 +32,7 @@ MinProb = Annotated[float, Option(metavar="P", help="Leave out events with a low
 Times = Annotated[bool, Option("--times", help="Write start and end inside each tag.")]
 AlwaysTimes = Annotated[bool, Option("--times", help="No effect: events are always listed with times.")]
 Track = Annotated[int | None, Option(metavar="N", min=0, help="The audio track, from 0. Default: the file's default.")]
-Device = Annotated[str, Option(metavar="NAME", help="auto or cpu.")]
+Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or cuda.")]
 TrainingDevice = Annotated[str, Option(metavar="NAME", help="cpu or cuda.")]
 Channels = Annotated[str, Option(metavar="mix|split", help="split takes each channel for a speaker.")]
 Words = Annotated[
@@ -68,13 +65,3 @@ def decibels(text: str) -> float:
 
 def parse_thresholds(values: list[str] | None) -> dict[str, float]:
     return dict(parse_pair(item, "--thr takes CLASS=P, such as sigh=0.7", float) for item in split_list(values))
-
-
-def tagger(tags: str | None, times: bool) -> Callable[["Result"], "Result"]:
-    """What writes a result's transcript as --tags and --times ask."""
-    from earwitness.formats.tag_table import load_spelling
-    from earwitness.merge.turns import retag
-
-    if tags and times:
-        raise OptionError("--times goes only with earwitness's own tags, not with --tags")
-    return partial(retag, spelling=load_spelling(tags)) if tags else partial(retag, times=times)

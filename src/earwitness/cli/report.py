@@ -1,60 +1,71 @@
-"""Running a batch for the command line."""
+"""Running a job on many recordings, for the command line."""
 
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from earwitness import batch
-from earwitness.audio.container import is_readable
-from earwitness.channels import is_split
-from earwitness.cli.groups import Output, Reading
+from earwitness.audio.container import is_pipe, is_readable
+from earwitness.cli.groups import Output, Running
 from earwitness.cli.progress import ProgressBar
 from earwitness.cli.sink import Sink
-from earwitness.inputs import find_inputs
+from earwitness.errors import FormatError, OptionError
+from earwitness.inputs import find_inputs, is_list, path_key
+from earwitness.jobs import Finisher, Job, Worker
 from earwitness.records import Failure, Result
+
+if TYPE_CHECKING:
+    from earwitness.cluster import Cluster
 
 log = logging.getLogger(__name__)
 
 
-class Report:
-    """Checks inputs and outputs when it is made, before any model is loaded."""
+def report(job: Job, names: list[str], output: Output, running: Running) -> int:
+    """Gives the exit status. Inputs and outputs are checked before any model is loaded."""
+    inputs = find_inputs(names)
+    files = [item for item in inputs if isinstance(item, str)]
+    if (running.ray or running.resume) and any(map(is_pipe, names)):
+        raise OptionError("--ray and --resume need files, not a pipe")
+    finisher, settings = Finisher(job, files), job.settings()
+    others = [*map(Path, filter(is_list, names)), *(finisher.given.files if finisher.given else ())]
+    sink = Sink(output, files, names, others, resume=running.resume)
+    failures = 0
 
-    def __init__(self, names: list[str], output: Output, reading: Reading, words: Path | None = None) -> None:
-        self._inputs = find_inputs(names)
-        self._files = [item for item in self._inputs if isinstance(item, str)]
-        self._track, self._split = reading.track, is_split(reading.channels)
-        self.words = None
-        if words:
-            from earwitness.given_words import GivenWords
+    def finished(outcomes: Iterable[Result | Failure]) -> Iterator[tuple[Result | Failure, Path | None]]:
+        nonlocal failures
+        for outcome in outcomes:
+            try:
+                if isinstance(outcome, Result):
+                    outcome = replace(finisher.finish(outcome, worker.hidden), more={"settings": settings})
+            except FormatError as error:
+                outcome = Failure(outcome.file or "", str(error))
+            if isinstance(outcome, Failure):
+                failures += 1
+                log.error("%s: %s", outcome.file, outcome.error)
+            yield outcome, Path(outcome.file) if outcome.file and os.path.isfile(outcome.file) else None
 
-            self.words = GivenWords(words, self._files)
-        self._sink = Sink(output, self._files, names, self.words.files if self.words else ())
+    with ExitStack() as stack:
+        if (job.asr_model or job.captioner) and not any(is_readable(file, job.track) for file in files):
+            job = replace(job, asr_model=None, captioner=None)  # the errors need no Whisper, and so no download
+        worker = _start(job, running.ray, stack)
+        if running.resume:
+            done = set()
+            for outcome in stack.enter_context(sink.resumed(settings, worker.detector_name)):
+                done.add(path_key(outcome))
+                failures += isinstance(outcome, Failure)
+            inputs = [item for item in inputs if path_key(item) not in done]
+            log.info("resuming: %d done (%d of them failed), %d to do", len(done), failures, len(inputs))
+        bar = stack.enter_context(ProgressBar(len(inputs)))
+        unwritten = sink.take(finished(worker.run(map(finisher.checked, inputs), bar.reading)), bar)
+    return int(failures + unwritten > 0)
 
-    def any_readable(self) -> bool:
-        return any(is_readable(file, self._track) for file in self._files)
 
-    def run(self, job: batch.Job, finish: batch.Finish | None = None, side_by_side: int = 1) -> int:
-        """`finish` gets each recording's result once its channels are united. Gives the exit status."""
-        failures = 0
+def _start(job: Job, address: str | None, stack: ExitStack) -> "Worker | Cluster":
+    if not address:
+        return Worker(job)
+    from earwitness.cluster import Cluster, connected
 
-        def with_audio(outcomes: Iterable[Result | Failure]) -> Iterator[tuple[Result | Failure, Path | None]]:
-            nonlocal failures
-            for outcome in outcomes:
-                if isinstance(outcome, Failure):
-                    failures += 1
-                    log.error("%s: %s", outcome.file, outcome.error)
-                yield outcome, Path(outcome.file) if outcome.file and os.path.isfile(outcome.file) else None
-
-        with ProgressBar(len(self._inputs)) as bar:
-            outcomes = batch.run(
-                job,
-                self._inputs,
-                track=self._track,
-                split=self._split,
-                finish=finish,
-                side_by_side=side_by_side,
-                progress=bar.reading,
-            )
-            unwritten = self._sink.take(with_audio(outcomes), bar)
-        return int(failures + unwritten > 0)
+    return Cluster(stack.enter_context(connected(address)), job)

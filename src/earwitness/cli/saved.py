@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
-
 from earwitness.cli import options
-from earwitness.cli.groups import Output, grouped
+from earwitness.cli.commands import Option
+from earwitness.cli.groups import Output
 from earwitness.errors import AudioError, FormatError, OptionError
 
 if TYPE_CHECKING:
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@grouped
 def convert(
     results: options.Results,
     output: Output,
@@ -29,17 +27,18 @@ def convert(
     min_prob: Annotated[float, Option(metavar="P", min=0, max=1, help="Leave out all weaker events.")] = 0.0,
     tags: options.Tags = None,
     times: options.Times = False,
-) -> None:
+) -> int:
     """Write saved results in other formats, or with other tags."""
     from earwitness.cli.progress import ProgressBar
     from earwitness.cli.sink import Sink
+    from earwitness.formats.tag_table import tagger
     from earwitness.given_words import GivenWords
     from earwitness.records import Failure
     from earwitness.saved import Saved
     from earwitness.selection import filtered
     from earwitness.vocabulary import chosen_class
 
-    saved, retag = Saved(results), options.tagger(tags, times)
+    saved, retag = Saved(results), tagger(tags, times)
     files, labels = saved.survey
     hidden = {chosen_class(name, labels) for name in options.split_list(hide)}
     thresholds = {chosen_class(name, labels): value for name, value in options.parse_thresholds(thr).items()}
@@ -67,7 +66,7 @@ def convert(
 
     with ProgressBar(len(files)) as bar:
         unwritten = sink.take(converted(), bar)
-    raise Exit(int(failures + unwritten > 0))
+    return int(failures + unwritten > 0)
 
 
 def find(
@@ -83,7 +82,7 @@ def find(
     json: Annotated[
         Path | None, Option("--json", metavar="OUT.jsonl", help="Their records, in place of names.")
     ] = None,
-) -> None:
+) -> int:
     """List the files that have some sounds and lack others, or cut clips of those sounds."""
     from earwitness.cli.progress import ProgressBar
     from earwitness.cli.sink import Sink
@@ -127,4 +126,4 @@ def find(
     else:
         for result, _ in found():
             print(result.file)
-    raise Exit(int(failures > 0))
+    return int(failures > 0)

@@ -1,11 +1,12 @@
 """Where a command's results go: stdout, a file of records, a table, or a file for each format."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from earwitness.cli.groups import Output
 from earwitness.cli.options import split_list
@@ -26,13 +27,18 @@ class Sink:
     `files` are the recordings, `named` is how the user gave them, and `others` are further inputs.
     """
 
-    def __init__(self, output: Output, files: list[str], named: list[str], others: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, output: Output, files: list[str], named: list[str], others: Iterable[Path] = (), *, resume: bool = False
+    ) -> None:
         self._output, self._count = output, 0
         self._several = len(files) > 1 or (
             bool(named) and set(files) != set(named)
         )  # so that text needs its file's name
         self._path = None if output.json is None or str(output.json) == "-" else output.json
-        self._totals = Totals()
+        self._totals = Totals() if output.table else None
+        self._resumed: Path | None = None
+        if resume and (self._path is None or (self._path.exists() and not self._path.is_file())):
+            raise OptionError("--resume needs --json with the name of a file")
         others, single = list(others), [path for path in (self._path, output.table) if path]
         inputs = {identity(path) for path in others} if single else set()
         if replaced := [path for path in single if identity(path) in inputs]:
@@ -51,27 +57,55 @@ class Sink:
             kept: list[str | Path] = [*files, *others, *single]
             self._exporter = Exporter(output.out_dir or Path(), formats, style, mirror(files, named), kept)
 
+    @contextmanager
+    def resumed(self, settings: dict[str, Any], detector: str) -> Iterator[Iterator[Result | Failure]]:
+        """Gives what an earlier run wrote, after which `take` goes on. No other run may resume it meanwhile."""
+        from filelock import FileLock, Timeout
+
+        from earwitness.cli.resume import earlier_outcomes, unfinished
+
+        def counted(path: Path) -> Iterator[Result | Failure]:
+            for outcome in earlier_outcomes(path, settings, detector) if path.exists() else ():
+                self._count += 1
+                if self._totals:
+                    self._totals.add(outcome)
+                yield outcome
+
+        path = Path(str(self._path)).resolve()
+        lock = FileLock(path.with_name(f".{path.name}.lock"), blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise OptionError(f"another run is writing {self._path}") from None
+        try:
+            self._resumed = unfinished(path, _partial(path))
+            yield counted(self._resumed)
+        finally:
+            lock.release()
+            with suppress(OSError):
+                os.unlink(lock.lock_file)
+
     def take(self, outcomes: Iterable[tuple[Result | Failure, Path | None]], bar: ProgressBar) -> int:
         """Write each outcome, which comes with its audio file. Gives the number that could not be written."""
         unwritten = 0
         with self._stream() as stream:
             for outcome, audio in outcomes:
                 self._count += 1
-                if self._output.table:
+                if self._totals:
                     self._totals.add(outcome)
-                if text := self._text(outcome):
-                    with bar.paused(stream.isatty()):
-                        print(text, file=stream, flush=True)
                 try:
                     if self._exporter and isinstance(outcome, Result):
                         self._exporter.write(outcome, audio)
                 except (EarwitnessError, OSError) as error:
                     unwritten += 1
                     log.error("%s: %s", outcome.file, error)
+                if text := self._text(outcome):  # last, since a record tells --resume that all of this is done
+                    with bar.paused(stream.isatty()):
+                        print(text, file=stream, flush=True)
                 bar.finished(outcome.file)
         if self._path:
             log.info("wrote %d record(s) to %s", self._count, self._path)
-        if table := self._output.table:
+        if self._totals and (table := self._output.table):
             write_text(table, self._totals.text("," if table.suffix.lower() == ".csv" else "\t"))
             log.info("wrote %d row(s) to %s", self._count, table)
         if self._exporter:
@@ -94,13 +128,17 @@ class Sink:
         if self._path is None:
             yield sys.stdout
             return
-        path = self._path.resolve() if self._path.is_file() else self._path
+        path = self._path.resolve() if self._path.is_file() or self._resumed else self._path
         path.parent.mkdir(parents=True, exist_ok=True)
-        working = path.with_name(path.name + ".partial") if path.is_file() and path.stat().st_size else path
-        with working.open("w", encoding="utf-8", newline="\n") as file:
+        working = self._resumed or (_partial(path) if path.is_file() and path.stat().st_size else path)
+        with working.open("a" if self._resumed else "w", encoding="utf-8", newline="\n") as file:
             yield file
-        if working != path:
+        if working.name != path.name:
             working.replace(path)
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(path.name + ".partial")
 
 
 def _check_replaceable(path: Path) -> None:
@@ -110,7 +148,7 @@ def _check_replaceable(path: Path) -> None:
     if path.is_file():
         with path.open("rb") as file:
             beginning = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
-        if beginning and not beginning.startswith(b'{"version"'):
+        if beginning and not b'{"version"'.startswith(beginning[:10]):
             raise OptionError(
                 f"{path} exists and does not hold earwitness results: delete it, or give --json another name"
             )

@@ -1,28 +1,19 @@
 """`earwitness train`: making models."""
 
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Argument, Option, Typer
-from typer.core import TyperGroup
+from typing import Annotated
 
 from earwitness.cli import options
+from earwitness.cli.commands import Argument, Group, Option
 from earwitness.cli.text_table import text_table
 
-
-class _DetectorByDefault(TyperGroup):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        named = not args or args[0] in (*self.commands, *ctx.help_option_names)
-        return super().parse_args(ctx, args if named else ["detector", *args])
-
-
-app = Typer(cls=_DetectorByDefault, no_args_is_help=True, help="Train a model: a detector, unless another is named.")
+app = Group("Train a model: a detector, unless another is named.", default="detector")
 
 Out = Annotated[Path, Option(metavar="DIR", help="The new model folder.")]
 ValidateEvery = Annotated[int, Option(metavar="N", min=1, help="Examples between validations.")]
 
 
-@app.command()
+@app.add
 def detector(
     manifests: options.Manifests,
     out: Annotated[Path, Option(metavar="DIR", help="For the model and its checkpoint. A run there resumes.")],
@@ -35,7 +26,7 @@ def detector(
     train_detector(manifests, out, config, device)
 
 
-@app.command()
+@app.add
 def namer(
     manifests: options.Manifests,
     out: Out,
@@ -59,7 +50,7 @@ def namer(
     print(f"accuracy {found['accuracy']}; the confusion matrix and the cross-source table are in {out / REPORT}")
 
 
-@app.command()
+@app.add
 def captioner(
     pairs: Annotated[Path, Argument(metavar="PAIRS.jsonl", help="Rows of audio, caption and, if wanted, split.")],
     out: Out,
@@ -80,7 +71,7 @@ def captioner(
     train_captioner(pairs, out, Recipe(base, epochs, batch, learning_rate, seconds, validate_every, clap, device))
 
 
-@app.command()
+@app.add
 def asr(
     lists: Annotated[list[Path], Argument(metavar="LIST...", help="Manifests, or MNV-17's train and val lists.")],
     out: Annotated[Path, Option(metavar="DIR", help="For the best checkpoint. A run there resumes.")],
@@ -112,7 +103,7 @@ def asr(
     )
 
 
-@app.command()
+@app.add
 def convert(
     source: Annotated[str, Argument(help="A .pt file, or a folder or repository that holds one.")],
     out: Out,

@@ -1,22 +1,26 @@
 """The sound event detector."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike, fspath
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earwitness.audio import Recording, Source
-from earwitness.detect.events import Tracker
+from earwitness import batch
+from earwitness.audio import Progress, Recording, Source
+from earwitness.detect.events import Tracker, in_order
 from earwitness.detect.features import FRAME_S
 from earwitness.detect.model_folder import ModelConfig, check_profile, find_model, is_published
 from earwitness.detect.scorer import Scorer, Scoring, Stretch
 from earwitness.errors import ModelError, OptionError
-from earwitness.records import SAMPLE_RATE, Event, Floats, Result
-from earwitness.runtime import check_device, thread_count
+from earwitness.records import SAMPLE_RATE, Event, Failure, Floats, Result
+from earwitness.runtime import choose_device, thread_count
 from earwitness.taxonomy import unknown_class
 
-Progress = Callable[[float, float], None]  # seconds done, and the length that the file states (0 if none)
+if TYPE_CHECKING:
+    from earwitness.detect.stream import Stream
 
 
 class Detector:
@@ -44,12 +48,12 @@ class Detector:
         device: str = "auto",
         threads: int | None = None,
     ) -> "Detector":
-        """Load the embedded model, a model folder or a Hugging Face repository.
+        """Load the embedded model, the smaller embedded `"fast"`, a model folder or a Hugging Face repository.
 
         `thresholds` replace the profile's for those classes, and switch on a class that is off.
         Classes in `hide`, and events whose `prob` is under `min_prob`, are not reported.
         """
-        check_device(device)
+        device = choose_device(device)
         check_profile(profile)
         folder = find_model(model)
         config = ModelConfig.read(folder)
@@ -57,7 +61,7 @@ class Detector:
         chosen = config.thresholds(profile)
         for label, value in (thresholds or {}).items():
             chosen[known_label(label, names)] = probability(value, f"the threshold for {label}")
-        scorer = _open_scorer(folder, thread_count(threads))
+        scorer = _open_scorer(folder, thread_count(threads), device)
         if scorer.outputs - len(names) not in (1, 2):
             raise ModelError(f"{folder}: the network has {scorer.outputs} outputs, but the config {len(names)} classes")
         hidden = {known_label(label, names) for label in ([hide] if isinstance(hide, str) else hide)}
@@ -76,44 +80,71 @@ class Detector:
         probs = np.concatenate([np.zeros((0, count), np.float32), *(s.probs[:, :count] for s in stretches)])
         return np.arange(len(probs), dtype=np.float64) * FRAME_S, probs
 
+    def detect_many(
+        self, inputs: Iterable[str | PathLike[str]], *, track: int | None = None
+    ) -> Iterator[Result | Failure]:
+        """A result for each file, in order, or a Failure. Several are read at once, to keep the cores busy."""
+        return batch.run(self.analyse, map(fspath, inputs), track=track, side_by_side=self.side_by_side)
+
+    def stream(self, sample_rate: int = SAMPLE_RATE) -> "Stream":
+        """For audio that is still arriving: `feed` it chunks, then `close` it."""
+        from earwitness.detect.stream import Stream
+
+        return Stream(lambda chunks: self.follow(Recording(chunks, sample_rate=sample_rate)))
+
+    def follow(self, recording: Recording) -> Iterator[Event]:
+        """Each event as soon as it is settled. No audio is read ahead."""
+        events: list[Event] = []
+        for _ in self.listen(recording, events, eager=False):
+            yield from self._shown(events)
+            events.clear()
+        yield from self._shown(events)
+
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
         """The events with the rest of a result: duration, track and warnings."""
-        tracker = Tracker(self.classes)
-        for _ in self.listen(recording, tracker, progress):
+        events: list[Event] = []
+        for _ in self.listen(recording, events, progress):
             pass
-        return self.conclude(recording, tracker)
+        return self.conclude(recording, events)
 
-    def listen(self, recording: Recording, tracker: Tracker, progress: Progress | None = None) -> Iterator[Stretch]:
-        """Score a recording into `tracker`, passing the audio on so that a recogniser hears the same samples."""
-        for stretch in self.scorer.score(recording):
-            tracker.add(stretch.probs)
+    def listen(
+        self, recording: Recording, events: list[Event], progress: Progress | None = None, *, eager: bool = True
+    ) -> Iterator[Stretch]:
+        """Add a recording's events to `events`, passing the audio on so that a recogniser hears the same samples."""
+        tracker = Tracker(self.classes, self.thresholds, self.scorer.rules)
+        for stretch in self.scorer.score(recording, eager):
+            events += tracker.add(stretch.probs)
             if progress:
                 progress(recording.duration, recording.stated_duration)
             yield stretch
+        events += tracker.close(recording.rounded_duration)
 
-    def conclude(
-        self, recording: Recording, tracker: Tracker, revise: Callable[[list[Event]], list[Event]] = list
-    ) -> Result:
-        """The result, once `listen` has run to its end. `revise` sees the events before any is hidden."""
-        duration = recording.rounded_duration
-        events = revise(tracker.events(self.thresholds, duration, self.scorer.rules))
-        events = [event | {"end": min(event["end"], duration)} for event in events if event["start"] < duration]
+    def conclude(self, recording: Recording, events: list[Event]) -> Result:
+        """The result, once `listen` has run to its end."""
         return Result(
             recording.file,
-            duration,
-            [event for event in events if event["label"] not in self.hidden and event["prob"] >= self.min_prob],
+            recording.rounded_duration,
+            in_order(self._shown(events)),
             track=recording.track,
             warnings=recording.warnings,
             models={"detector": self.config.name, "detector_licence": self.config.licence},
         )
 
+    def _shown(self, events: list[Event]) -> list[Event]:
+        return [event for event in events if event["label"] not in self.hidden and event["prob"] >= self.min_prob]
 
-def _open_scorer(folder: Path, threads: int) -> Scoring:
+    @property
+    def side_by_side(self) -> int:
+        """How many files to read at once, so that decoding does not leave the network idle."""
+        return min(self.scorer.threads + 1, 16) if self.scorer.device == "cpu" else 64
+
+
+def _open_scorer(folder: Path, threads: int, device: str) -> Scoring:
     if not is_published(folder):
-        return Scorer(folder, threads)
+        return Scorer(folder, threads, device)
     from earwitness.detect.published import PublishedScorer  # imports onnx, which is slow
 
-    return PublishedScorer(folder, threads)
+    return PublishedScorer(folder, threads, device)
 
 
 def known_label(label: str, names: list[str]) -> str:

@@ -1,6 +1,6 @@
 """From frame probabilities to events."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,54 +31,135 @@ RULES: Sequence[Rules] = (SPEAKER_RULES, BACKGROUND_RULES)
 
 
 class Tracker:
-    """Collects a recording's probabilities. It keeps only the stretches that could hold an event."""
+    """Turns a recording's probabilities into events, each as soon as nothing that follows can change it."""
 
-    def __init__(self, labels: Sequence[str]) -> None:
-        self._labels = labels
-        self._frames = 0
-        self._pieces: dict[str, list[tuple[int, Floats]]] = {label: [] for label in labels}
-
-    def add(self, probs: Floats) -> None:
-        """The next (frames, labels) probabilities."""
-        raised = probs[:, : len(self._labels)] > FLOOR
-        for column in np.flatnonzero(raised.any(axis=0)).tolist():
-            pieces = self._pieces[self._labels[column]]
-            pieces += [(self._frames + a, probs[a:b, column].copy()) for a, b in runs(raised[:, column])]
-        self._frames += len(probs)
-
-    def events(self, thresholds: Mapping[str, float], duration: float, rules: Sequence[Rules] = RULES) -> list[Event]:
-        """The events of the classes in `thresholds`, in order of time."""
-        found = [
-            event
-            for label, threshold in thresholds.items()
-            for event in self._of_class(label, threshold, duration, rules[not taxonomy.is_speaker(label)])
+    def __init__(self, labels: Sequence[str], thresholds: Mapping[str, float], rules: Sequence[Rules] = RULES) -> None:
+        """`labels` name the first columns. Those without a threshold have no events."""
+        self._kinds = [
+            _Kind(
+                {
+                    c: label
+                    for c, label in enumerate(labels)
+                    if label in thresholds and taxonomy.is_speaker(label) == own
+                },
+                thresholds,
+                of,
+            )
+            for own, of in zip((True, False), rules, strict=True)
         ]
-        return _without_rivals(sorted(found, key=lambda event: (event["start"], event["end"], event["label"])))
+        self._held: list[Event] = []  # the speaker's, which may yet meet a rival
 
-    def _of_class(self, label: str, threshold: float, duration: float, rules: Rules) -> list[Event]:
-        if not self._pieces[label]:
-            return []
-        curve = np.zeros(self._frames, np.float32)
-        for first, values in self._pieces[label]:
-            curve[first : first + len(values)] = values
+    def add(self, probs: Floats) -> list[Event]:
+        """The events that the next (frames, labels) probabilities settle."""
+        speaker, background = (kind.add(probs) for kind in self._kinds)
+        self._held, horizon = in_order(self._held + speaker), round(self._kinds[0].open_from * FRAME_S, 2)
+        while (earlier := min([horizon, *(e["start"] for e in self._held if e["end"] > horizon)])) < horizon:
+            horizon = earlier
+        settled = [event for event in self._held if event["start"] < horizon]
+        self._held = self._held[len(settled) :]
+        return in_order(_without_rivals(settled) + background)
+
+    def close(self, duration: float) -> list[Event]:
+        """The rest, at the recording's end."""
+        speaker, background = (within(kind.add(None), duration) for kind in self._kinds)
+        return in_order(_without_rivals(in_order(self._held + speaker)) + background)
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: (event["start"], event["end"], event["label"]))
+
+
+def within(events: Iterable[Event], duration: float) -> list[Event]:
+    return [event | {"end": min(event["end"], duration)} for event in events if event["start"] < duration]
+
+
+class _Kind:
+    """The classes that share their rules. Of each, only the stretch that may still be inside an event is kept."""
+
+    def __init__(self, labels: Mapping[int, str], thresholds: Mapping[str, float], rules: Rules) -> None:
+        self._columns, self._labels, self._rules = list(labels), list(labels.values()), rules
+        self._thresholds = [thresholds[label] for label in self._labels]
+        self._low = np.array([_low(threshold, rules) for threshold in self._thresholds], np.float32)
+        self._edge = np.zeros((0, len(labels)), np.float32)  # frames that the smoothing still needs
+        self._frames = 0  # that are smoothed
+        self._open: dict[int, tuple[int, list[Floats]]] = {}  # a class's first frame, and its curve from there
+        self._raised_at = np.zeros(len(labels), np.int64)  # each class's latest frame over its low level
+
+    @property
+    def open_from(self) -> int:
+        return min([self._frames, *(first for first, _ in self._open.values())])
+
+    def add(self, probs: Floats | None) -> list[Event]:
+        """None is the recording's end."""
+        smooth, start = self._smoothed(probs), self._frames
+        self._frames += len(smooth)
+        raised = smooth > self._low
+        found = []
+        for index in {*self._open, *np.flatnonzero(raised.any(axis=0)).tolist()}:
+            first, parts = self._open.pop(index, (start, []))
+            parts.append(smooth[:, index].copy())
+            ups = np.r_[self._raised_at[index : index + (len(parts) > 1)], start + np.flatnonzero(raised[:, index])]
+            self._raised_at[index] = ups[-1]
+            cut = self._frames
+            if probs is not None and self._frames - ups[-1] <= self._rules.bridge + 1:
+                gaps = np.flatnonzero(np.diff(ups) > self._rules.bridge + 1)
+                cut = int(ups[gaps[-1] + 1] if len(gaps) else first if len(parts) > 1 else ups[0])
+            if cut > first:
+                curve = np.concatenate(parts)
+                found += self._events(index, first, curve[: cut - first])
+                parts = [curve[cut - first :]]
+            if cut < self._frames:
+                self._open[index] = cut, parts
+        return found
+
+    def _smoothed(self, probs: Floats | None) -> Floats:
+        half = self._rules.smooth // 2
+        if probs is None:
+            padded = np.concatenate([self._edge, self._edge[-1:].repeat(half, axis=0)])
+        else:
+            kept = probs[:, self._columns]
+            kept[kept <= FLOOR] = 0
+            padded = np.concatenate([self._edge if len(self._edge) else kept[:1].repeat(half, axis=0), kept])
+        smooth = _smooth(padded, self._rules)
+        self._edge = padded[len(smooth) :]
+        return smooth
+
+    def _events(self, index: int, first: int, curve: Floats) -> list[Event]:
+        label = self._labels[index]
         return [
             Event(
-                label=label, start=round(a * FRAME_S, 2), end=min(round(b * FRAME_S, 2), duration), prob=round(prob, 3)
+                label=label,
+                start=round((first + a) * FRAME_S, 2),
+                end=round((first + b) * FRAME_S, 2),
+                prob=round(prob, 3),
             )
-            for (a, b), prob in find(curve, threshold, rules)
-            if a * FRAME_S < duration
+            for (a, b), prob in _peaks(curve, self._thresholds[index], self._rules)
         ]
 
 
 def find(curve: Floats, threshold: float, rules: Rules) -> list[tuple[Run, float]]:
-    """One class's events, each with its smoothed peak. Hysteresis: they reach `threshold`, and end well below it."""
-    padded = np.pad(curve, rules.smooth // 2, mode="edge")
-    if rules.median:
-        smooth = np.median(np.lib.stride_tricks.sliding_window_view(padded, rules.smooth), axis=1)
-    else:
-        smooth = np.convolve(padded, np.full(rules.smooth, 1 / rules.smooth, np.float32), "valid")
+    """The events in one whole curve, each with its smoothed peak."""
+    return _peaks(_smooth(np.pad(curve, rules.smooth // 2, mode="edge"), rules), threshold, rules)
+
+
+def _smooth(padded: Floats, rules: Rules) -> Floats:
+    count = max(0, len(padded) - rules.smooth + 1)
+    shifted = [padded[shift : shift + count] for shift in range(rules.smooth)]
+    return np.asarray(
+        np.sort(shifted, axis=0)[rules.smooth // 2] if rules.median else sum(shifted) / np.float32(rules.smooth)
+    )
+
+
+def _low(threshold: float, rules: Rules) -> float:
+    return max(FLOOR, rules.low_ratio * threshold)
+
+
+def _peaks(smooth: Floats, threshold: float, rules: Rules) -> list[tuple[Run, float]]:
+    """Hysteresis: an event reaches `threshold`, and ends well below it."""
     found = []
-    for first, stop in runs(smooth > max(FLOOR, rules.low_ratio * threshold), rules.bridge):
+    for first, stop in (
+        runs(smooth > _low(threshold, rules), rules.bridge) if smooth.max(initial=0) >= threshold else []
+    ):
         part = smooth[first:stop]
         if (peak := part.max()) < threshold:
             continue
@@ -91,13 +172,12 @@ def find(curve: Floats, threshold: float, rules: Rules) -> list[tuple[Run, float
 def _without_rivals(events: list[Event]) -> list[Event]:
     """A speaker makes one sound at a time: of two names for the same stretch, keep the likelier."""
     beaten = set()
-    spoken = [index for index, event in enumerate(events) if taxonomy.is_speaker(event["label"])]
-    for position, index in enumerate(spoken):
-        for following in range(position + 1, len(spoken)):
-            if events[spoken[following]]["start"] >= events[index]["end"]:
+    for index in range(len(events)):
+        for following in range(index + 1, len(events)):
+            if events[following]["start"] >= events[index]["end"]:
                 break
-            weaker, stronger = sorted((index, spoken[following]), key=lambda i: events[i]["prob"])
-            shared = min(events[weaker]["end"], events[stronger]["end"]) - events[spoken[following]]["start"]
+            weaker, stronger = sorted((index, following), key=lambda i: events[i]["prob"])
+            shared = min(events[weaker]["end"], events[stronger]["end"]) - events[following]["start"]
             if shared > 0.6 * (events[weaker]["end"] - events[weaker]["start"]):
                 beaten.add(weaker)
     return [event for index, event in enumerate(events) if index not in beaten]

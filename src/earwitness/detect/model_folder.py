@@ -78,9 +78,11 @@ def check_profile(profile: str) -> None:
 
 
 def find_model(name: str | Path | None) -> Path:
-    """The embedded model, a folder, or a Hugging Face repository's files."""
+    """An embedded model, a folder, or a Hugging Face repository's files."""
     if name in (None, "embedded"):
         return EMBEDDED
+    if name == "fast" and not _complete(Path("fast")):
+        return EMBEDDED / "fast"
     files = [NETWORK, REFEREE, NAMER, "*.json", f"*{PUBLISHED_WEIGHTS}"]
     folder = locate(str(name), files, lambda path: _complete(path) or _complete(path / "checkpoints"))
     return folder / "checkpoints" if not _complete(folder) and _complete(folder / "checkpoints") else folder

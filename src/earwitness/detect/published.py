@@ -25,17 +25,17 @@ class PublishedScorer:
     # That project's thresholds were chosen for its own smoothing and hysteresis.
     rules: Sequence[Rules] = tuple(Rules(5, 0.6, bridge, shortest=4, median=True, trim=False) for bridge in (7, 25))
 
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, threads: int, device: str) -> None:
         path = folder / PUBLISHED_WEIGHTS
         try:
             weights = {name: value.astype(np.float32) for name, value in load_file(path).items()}
-            self._session = open_session(published_graph.build(weights, WINDOW + 1), threads)
+            self._session = open_session(published_graph.build(weights, WINDOW + 1), threads, device)
         except (KeyError, ValueError, SafetensorError, ModelError) as error:
             raise ModelError(f"{path} does not hold the Speech Event Detector's network: {error}") from error
-        self._embedded = Scorer(EMBEDDED, threads, refereed=False)  # the referee never revises speech
-        self.outputs = len(weights["head.bias"]) + 1
+        self._embedded = Scorer(EMBEDDED, threads, device, refereed=False)  # the referee never revises speech
+        self.outputs, self.threads, self.device = len(weights["head.bias"]) + 1, threads, device
 
-    def score(self, blocks: Iterable[Floats]) -> Iterator[Stretch]:
+    def score(self, blocks: Iterable[Floats], eager: bool = True) -> Iterator[Stretch]:
         samples, speech = np.zeros(0, np.float32), np.zeros((0, 1), np.float32)
         sums = np.zeros((WINDOW + 1, self.outputs), np.float32)  # its last column counts the windows
 
@@ -51,7 +51,7 @@ class PublishedScorer:
             )
             return final
 
-        for stretch in self._embedded.score(blocks):
+        for stretch in self._embedded.score(blocks, eager):
             samples, speech = np.concatenate([samples, stretch.samples]), np.vstack([speech, stretch.probs[:, -1:]])
             while len(speech) > WINDOW:
                 yield advance(HOP)

@@ -17,8 +17,8 @@ _ROWS = FRAME // HOP
 
 
 class Referee:
-    def __init__(self, network: Path) -> None:
-        self._session = open_session(network, 1)
+    def __init__(self, network: Path, device: str) -> None:
+        self._session = open_session(network, 1, device)
         self._columns: list[int] = json.loads(self._session.get_modelmeta().custom_metadata_map["columns"])
 
     def revise(self, power: Floats, probs: Floats) -> None:

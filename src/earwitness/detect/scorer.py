@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from earwitness.concurrency import ordered_map, shared_pool
+from earwitness.concurrency import Batcher, ordered_map, shared_pool
 from earwitness.detect import features
 from earwitness.detect.events import RULES, Rules
 from earwitness.detect.features import FRAME, FRAME_S
@@ -16,6 +16,7 @@ from earwitness.records import Floats
 from earwitness.runtime import open_session
 
 SHORTEST_WINDOW = 32  # frames
+BATCH = 64
 STRIDE = 8  # the network takes a multiple of this many frames
 
 # The reference level follows the loudest recent window down at this rate. Scores then do not depend
@@ -33,8 +34,10 @@ class Stretch(NamedTuple):
 class Scoring(Protocol):
     outputs: int
     rules: Sequence[Rules]
+    threads: int
+    device: str
 
-    def score(self, blocks: Iterable[Floats]) -> Iterator[Stretch]: ...
+    def score(self, blocks: Iterable[Floats], eager: bool = True) -> Iterator[Stretch]: ...
 
 
 class Window(NamedTuple):
@@ -44,23 +47,28 @@ class Window(NamedTuple):
 
 
 class Scorer:
-    """Windows run side by side, each on one thread: that scales better than threads inside the network."""
+    """Windows run side by side, each on one thread: that scales better than threads inside the network.
+
+    On a GPU, the windows of all the recordings that are being scored share batches. On a CPU, batches gain nothing.
+    """
 
     window, overlap = 200, 24  # frames: 8 s and 0.96 s
     last_window = 304  # the last one stretches this far, so that no window is a short leftover
     rules = RULES
 
-    def __init__(self, folder: Path, threads: int, *, refereed: bool = True) -> None:
-        self._session = open_session(folder / NETWORK, 1)
-        self._referee = Referee(folder / REFEREE) if refereed and (folder / REFEREE).exists() else None
-        self._threads = threads
+    def __init__(self, folder: Path, threads: int, device: str = "cpu", *, refereed: bool = True) -> None:
+        self._session = open_session(folder / NETWORK, 1, device)
+        self._referee = Referee(folder / REFEREE, device) if refereed and (folder / REFEREE).exists() else None
+        self.threads, self.device = threads, device
+        self._batcher = Batcher(self._run_batch, len, lambda _: BATCH) if device == "cuda" else None
         self.outputs: int = self._session.get_outputs()[0].shape[2]
 
-    def score(self, blocks: Iterable[Floats]) -> Iterator[Stretch]:
+    def score(self, blocks: Iterable[Floats], eager: bool = True) -> Iterator[Stretch]:
+        """Unless `eager`, each window is scored before more audio is asked for."""
         tail = None
         rise = (np.sin(np.linspace(0, np.pi / 2, self.overlap + 2, dtype=np.float32)[1:-1]) ** 2)[:, None]
-        pool = shared_pool(self._threads)
-        for window, probs in ordered_map(pool, self._run, self._windows(blocks), 2 * self._threads + 1):
+        lanes = 2 * BATCH if self._batcher else self.threads
+        for window, probs in ordered_map(shared_pool(lanes), self._run, self._windows(blocks), 2 * lanes * eager + 1):
             if tail is not None:
                 probs[: self.overlap] = probs[: self.overlap] * rise + tail * (1 - rise)
             final = len(probs) if window.last else self.window - self.overlap
@@ -78,10 +86,14 @@ class Scorer:
 
     def hear(self, power: Floats) -> Floats:
         """The probabilities for one spectrogram."""
-        probs: Floats = self._session.run(["probs"], {"power": power[None]})[0][0]
+        (probs,) = (self._batcher or self._run_batch)([power])
         if self._referee:
             self._referee.revise(power, probs)
         return probs
+
+    def _run_batch(self, powers: list[Floats]) -> list[Floats]:
+        stacked = np.stack(powers) if len(powers) > 1 else powers[0][None]
+        return list(self._session.run(["probs"], {"power": stacked})[0])
 
     def _windows(self, blocks: Iterable[Floats]) -> Iterator[Window]:
         hop = self.window - self.overlap

@@ -12,7 +12,7 @@ from earwitness.merge.turns import retag
 from earwitness.merge.words import fill_times
 from earwitness.records import RESULT_VERSION, Event, Failure, Result, Word
 from earwitness.script import is_unspaced, needs_space
-from earwitness.textfile import one_line, place, seconds, span
+from earwitness.textfile import one_line, open_text, place, seconds, span
 
 _KEYS = {"version", *(key.name for key in fields(Result))} - {"more"}
 _TAG = re.compile(r"\[\w+( [\d.-]+)?\]|</?\w+( [\d.-]+)?>")
@@ -21,9 +21,7 @@ _TAGS_BETWEEN_WORDS = 400  # characters
 
 def read_results(path: str | os.PathLike[str], *, words: bool = True) -> Iterator[Result | Failure]:
     """The records of a `--json` or `--format json` file, one at a time. Leaving out the `words` is faster."""
-    with open(path, "rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    with open(path, encoding=encoding) as lines, place(path):
+    with open_text(path) as lines, place(path):
         for number, record in json_objects(lines):
             with place(f"line {number}"):
                 outcome = from_record(record, words)

@@ -2,12 +2,16 @@
 
 import json
 import logging
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from earwitness.errors import OptionError
 from earwitness.formats.spreadsheet import split_rows
 from earwitness.merge.spelling import OWN, Spelling
+from earwitness.merge.turns import retag
+from earwitness.records import Result
 from earwitness.taxonomy import MNV17, data_table
 from earwitness.textfile import place, read_text, read_toml
 from earwitness.vocabulary import any_class, known_class
@@ -15,6 +19,13 @@ from earwitness.vocabulary import any_class, known_class
 _HEADINGS = ("class", "label", "sound")
 
 log = logging.getLogger(__name__)
+
+
+def tagger(tags: str | Path | None, times: bool) -> Callable[[Result], Result]:
+    """What writes a result's transcript with these tags."""
+    if tags and times:
+        raise OptionError("--times goes only with earwitness's own tags, not with --tags")
+    return partial(retag, spelling=load_spelling(tags)) if tags else partial(retag, times=times)
 
 
 def load_spelling(name: str | Path) -> Spelling:

@@ -10,11 +10,12 @@ from earwitness.detect.events import BACKGROUND_RULES, Tracker
 from earwitness.detect.features import FRAME_S
 from earwitness.detect.scorer import Scorer
 from earwitness.intervals import runs
+from earwitness.records import Floats
 from earwitness.training.bank import Bank
 from earwitness.training.clip import UNKNOWN, Clip
 from earwitness.training.mixer import Mixer
 
-MIXTURE_FRAMES = 300
+MIXTURE_FRAMES, BLOCK = 300, 10_000
 
 Counts = NDArray[np.float64]
 
@@ -23,29 +24,32 @@ Counts = NDArray[np.float64]
 class Trial:
     """Clips end to end, far enough apart that no event joins two of them."""
 
-    tracker: Tracker
+    probs: Floats
     present: NDArray[np.bool_]  # (frames, classes)
     unknown: NDArray[np.bool_]
     labels: Sequence[str]
 
     @classmethod
     def run(cls, scorer: Scorer, clips: Iterable[Clip], labels: Sequence[str]) -> "Trial":
-        tracker, present, unknown = Tracker(labels), [], []
+        probs, present, unknown = [], [], []
         gap = np.zeros((2 * BACKGROUND_RULES.bridge, len(labels)), np.float32)
         for clip in clips:
-            for stretch in scorer.score([clip.samples]):
-                tracker.add(stretch.probs)
-            tracker.add(gap)
+            probs += [*(stretch.probs[:, : len(labels)] for stretch in scorer.score([clip.samples])), gap]
             targets = np.concatenate([clip.targets[:, : len(labels)], gap])
             present.append(targets > UNKNOWN)
             unknown.append(targets == UNKNOWN)
-        return cls(tracker, np.concatenate(present), np.concatenate(unknown), labels)
+        return cls(np.concatenate(probs), np.concatenate(present), np.concatenate(unknown), labels)
 
     def count(self, thresholds: Mapping[str, float]) -> Counts:
         """Rows of true, found, right and wrong events, by class. Any overlap is a hit."""
         counts = np.zeros((4, len(self.labels)))
         said = np.zeros_like(self.present)
-        for event in self.tracker.events(thresholds, len(said) * FRAME_S):
+        tracker = Tracker(self.labels, thresholds)
+        blocks = (self.probs[first : first + BLOCK] for first in range(0, len(said), BLOCK))
+        for event in [
+            *(event for block in blocks for event in tracker.add(block)),
+            *tracker.close(len(said) * FRAME_S),
+        ]:
             where = slice(round(event["start"] / FRAME_S), round(event["end"] / FRAME_S))
             column = self.labels.index(event["label"])
             said[where, column] = True

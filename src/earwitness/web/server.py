@@ -73,7 +73,9 @@ def create_app(detector: Detector, asr_model: str, threads: int | None, limits: 
         with busy:
             if not words:
                 return detector.analyse(recording, check_length)
-            transcriber = earwitness.Transcriber(detector, asr_model, language=language, threads=threads)
+            transcriber = earwitness.Transcriber(
+                detector, asr_model, language=language, device=detector.scorer.device, threads=threads
+            )
             return transcriber.analyse(recording, check_length)
 
     @app.get("/", response_class=HTMLResponse)

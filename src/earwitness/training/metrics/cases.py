@@ -11,13 +11,12 @@ import numpy as np
 from earwitness import taxonomy
 from earwitness.audio import Recording
 from earwitness.detect.detector import Detector
-from earwitness.detect.events import Tracker
 from earwitness.errors import AudioError, EarwitnessError
 from earwitness.formats.results import read_results
 from earwitness.inputs import is_media
 from earwitness.labels import Labels
 from earwitness.names import NameIndex
-from earwitness.records import Result
+from earwitness.records import Event, Result
 from earwitness.training.event_table import LabelFiles, read_label_folder, united
 from earwitness.training.manifest import Timed, read_manifest
 from earwitness.training.metrics.report import Case
@@ -89,12 +88,12 @@ def with_results(references: list[Reference], path: Path) -> Iterator[Case]:
 
 def with_detector(references: list[Reference], detector: Detector) -> Iterator[Case]:
     for reference in references:
-        tracker = Tracker(detector.classes)
+        events: list[Event] = []
         try:
             recording = Recording(reference.audio)
-            probs = [stretch.probs for stretch in detector.listen(recording, tracker)]
+            probs = [stretch.probs for stretch in detector.listen(recording, events)]
         except AudioError as error:
             raise AudioError(f"{reference.audio}: {error}") from error
-        result = detector.conclude(recording, tracker)
+        result = detector.conclude(recording, events)
         scores = dict(zip(detector.classes, np.concatenate(probs).T, strict=False)) if probs else {}
         yield Case(result.duration, reference.events, result.events, reference.complete_for, scores)

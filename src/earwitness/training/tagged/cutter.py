@@ -12,10 +12,10 @@ from rapidfuzz.distance import Levenshtein
 
 from earwitness.asr.chunks import Chunk
 from earwitness.asr.recogniser import Recogniser
-from earwitness.audio import Recording
+from earwitness.audio import Progress, Recording
 from earwitness.audio.original import Original
 from earwitness.detect import features
-from earwitness.detect.detector import Detector, Progress
+from earwitness.detect.detector import Detector
 from earwitness.errors import AudioError, EarwitnessError
 from earwitness.given_words import GivenWords
 from earwitness.intervals import runs

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from earwitness.asr import engine_files, mel, words
+from earwitness.asr import engine_files, words
+from earwitness.asr.decoder import Request
 from earwitness.asr.recogniser import Recogniser
+from earwitness.asr.timing import token_times
 from earwitness.detect import features
 from earwitness.records import SAMPLE_RATE, Floats
 
@@ -32,8 +34,9 @@ class JointFinder:
     def find(self, samples: Floats, text: str, language: str) -> list[Joint]:
         """In order, with the start and the end of the speech. `text` has single spaces, and the audio up to 30 s."""
         engine, coded = self._recogniser.engine, self._tokenizer.encode(" " + text, add_special_tokens=False)
-        encoded = engine.encode(features.at_usual_level(samples), min(engine.steps, mel.steps_for(len(samples))))[0]
-        times, _ = engine.align(encoded, self._recogniser.check_language(language) or "en", coded.ids, len(samples))
+        encoded = engine.encode(features.at_usual_level(samples), self._recogniser.steps_for(samples))
+        (said,) = engine.decode([Request(encoded, self._recogniser.check_language(language), coded.tokens, most=0)])
+        times = token_times(said.attention, len(samples))
         power = np.convolve(features.frame_power(samples, STEP), np.ones(4) / 4, "same")
         depth = 10 * np.log10(features.level(samples) / (power + features.SILENCE))
         loud = np.flatnonzero(depth < 22)

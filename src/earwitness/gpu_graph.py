@@ -1,0 +1,47 @@
+"""A graph that was made for CPUs, as a GPU runs it: in floats, and for a batch of any size."""
+
+from pathlib import Path
+
+import onnx
+from onnx import helper
+
+
+def for_gpu(source: Path | bytes) -> bytes:
+    """CUDA has no kernels for the integer products. Their weights become floats when the graph is loaded."""
+    model = onnx.load(source) if isinstance(source, Path) else onnx.load_from_string(source)
+    quantised = {node.output[0]: node.input[0] for node in model.graph.node if node.op_type == "QuantizeLinear"}
+    nodes = [each for node in model.graph.node for each in _in_floats(node, quantised)]
+    used = {name for node in nodes for name in node.input}
+    graph = model.graph
+    kept = [node for node in nodes if node.op_type != "QuantizeLinear" or node.output[0] in used]
+    copies = [onnx.NodeProto.FromString(node.SerializeToString()) for node in kept]
+    del graph.node[:], graph.value_info[:]
+    graph.node.extend(copies)
+    for value in (*graph.input, *graph.output):
+        for axis in value.type.tensor_type.shape.dim[:1]:
+            axis.dim_param = "rows"
+    return bytes(model.SerializeToString())
+
+
+def _in_floats(node: onnx.NodeProto, quantised: dict[str, str]) -> list[onnx.NodeProto]:
+    nodes: list[onnx.NodeProto] = []
+
+    def add(kind: str, *inputs: str, **attributes: int) -> str:
+        nodes.append(
+            helper.make_node(kind, inputs, [f"{node.output[0]}.{len(nodes)}"], None, None, None, None, **attributes)
+        )
+        return str(nodes[-1].output[0])
+
+    def floats(name: str) -> str:
+        return add("Cast", name, to=onnx.TensorProto.FLOAT)
+
+    if node.op_type == "DynamicQuantizeMatMul":
+        x, levels, scale, _, bias = node.input
+        add("Add", add("MatMul", x, add("Mul", floats(levels), scale)), bias)
+    elif node.op_type == "MatMulIntegerToFloat":
+        x, levels, _, scale, _, zero = node.input
+        add("MatMul", quantised[x], add("Mul", add("Sub", floats(levels), floats(zero)), scale))
+    else:
+        return [node]
+    nodes[-1].output[0] = node.output[0]
+    return nodes
