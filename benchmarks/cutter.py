@@ -2,7 +2,7 @@
 
     python benchmarks/cutter.py MANIFEST [--model small]
 
-Each chapter is cut as it is, and again as a troubled reading: of every ten sentences, two have a false start, one is read
+Each chapter is cut as it is, and as a troubled reading: of every ten sentences, two have a false start, one is read
 twice, one has a long pause inside it and one is skipped. The truth is each sentence's last take.
 """
 
@@ -72,7 +72,12 @@ def main() -> None:
             errors = [np.abs(np.subtract(found[line], truth[line])).max() for line in truth if line in found]
             counts.update(read=len(truth), kept=len(errors), recovered=sum(bool(e <= TOLERANCE_S) for e in errors))
             counts.update(invented=len(found.keys() - truth.keys()))
-        print("troubled" if troubled else "as read", dict(counts), f"{counts['recovered'] / counts['read']:.1%}", flush=True)
+        print(
+            "troubled" if troubled else "as read",
+            dict(counts),
+            f"{counts['recovered'] / counts['read']:.1%}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers.pre_tokenizers import ByteLevel
 
-from earwitness.asr import chunks, mel, words
-from earwitness.asr.engine import Hypothesis
+from earwitness.asr import chunks, mel, tags, timing, words
+from earwitness.asr.decoder import Hypothesis
 from earwitness.asr.recogniser import Recogniser, _invented
 from earwitness.detect.features import FRAME
 from earwitness.intervals import paint, runs
@@ -104,32 +104,84 @@ def test_a_tone_lands_in_its_mel_band():
 )
 def test_doubtful_speech_needs_confident_words(speech, gate, log_prob, no_speech, invented):
     (chunk,) = packed(np.full(100, speech, np.float32), gate=gate)
-    assert _invented(chunk, Hypothesis(["you"], [0], log_prob, no_speech, False)) == invented
+    assert _invented(chunk, Hypothesis("en", {}, no_speech, ["you"], [log_prob])) == invented
 
 
 class FlakyEngine:
     """Says two words a second, except that it fails in a given way on more than 20 s."""
 
-    languages = ()
+    tags, steps = (), 3000
 
     def __init__(self, failure):
         self.failure = failure
 
-    def encode(self, clip):
-        return np.array([len(clip) // 8000])
+    def encode(self, clip, steps):
+        return len(clip) // 8000
 
-    def generate(self, encoded, language):
-        said = [self.failure if count > 40 else [f" w{i}" for i in range(count)] for count in encoded]
-        return [Hypothesis(tokens_of(*text), [0] * len(text), -0.2, 0.0, len(text) >= 224) for text in said]
-
-    def align(self, encoded, language, ids, samples):
-        return np.arange(len(ids) + 1) / 2
+    def decode(self, requests):
+        said = [self.failure if r.encoded > 40 else [f" w{i}" for i in range(r.encoded)] for r in requests]
+        looks = list((np.arange(1500) // 25 == np.arange(225)[:, None, None]).astype(np.float32) + 1e-3)
+        return [Hypothesis("en", {"en": 1}, 0, tokens_of(*t), [-0.2], looks, len(t) >= 224) for t in said]
 
 
 @pytest.mark.parametrize("failure", [[], [" so", "."], [" no", ","] * 112, [" thank", " you"] * 30])
 def test_a_misread_chunk_is_read_again_in_halves(failure):
     recogniser = object.__new__(Recogniser)
-    recogniser._engine = FlakyEngine(failure)
-    found, _ = recogniser.recognise(packed(np.ones(700, np.float32)))
+    recogniser.name, recogniser.engine = "flaky", FlakyEngine(failure)
+    found, _, _ = recogniser.recognise(packed(np.ones(700, np.float32)), None)
     assert len(found) >= 55
     assert all(word.word.startswith(" w") for word in found)
+
+
+@given(st.integers(1, 5), st.integers(1, 7), st.integers(0, 999))
+def test_the_warping_path_is_the_cheapest(rows, columns, seed):
+    costs = np.random.default_rng(seed).normal(size=(rows, columns))
+
+    def paths(row, column):
+        if (row, column) == (0, 0):
+            return [(costs[0, 0], [0])]
+        before = [(r, c) for r, c in ((row - 1, column), (row - 1, column - 1), (row, column - 1)) if min(r, c) >= 0]
+        return [
+            min(
+                (total + costs[row, column], starts + [column] * (r < row))
+                for r, c in before
+                for total, starts in paths(r, c)
+            )
+        ]
+
+    assert timing.best_path(costs).tolist() == paths(rows - 1, columns - 1)[0][1]
+
+
+@pytest.mark.parametrize(
+    ("written", "plain", "found"),
+    [
+        ([" so", " [", "laugh", "],", " yes"], " so, yes", [("laugh", 1, 4)]),
+        ([" [", "ah", "em", "]", "well"], " well", [("ahem", 0, 4)]),
+        (["好", "。[", "zap", "][", "Sigh", "]", "我"], "好。我", [("zap", 1, 4), ("sigh", 3, 6)]),
+        ([" [", "sic", "]"], " [sic]", []),
+    ],
+)
+def test_tags_are_taken_out_of_the_tokens(written, plain, found):
+    rest, taken = tags.take_out(tokens_of(*written), ["zap"])
+    assert (words.decode(rest), len(rest), taken) == (plain, len(written), found)
+
+
+def test_a_sound_that_both_models_found_appears_once():
+    def events(*rows):
+        return [dict(zip(("label", "start", "end", "prob"), row, strict=True)) for row in rows]
+
+    detected = events(
+        ("music", 0, 20, 0.9),
+        ("cough", 1, 1.4, 0.9),
+        ("cough", 1.6, 2, 0.8),
+        ("sigh", 5, 6, 0.4),
+        ("laugh", 8, 9, 0.99),
+    )
+    written = events(("cough", 1.1, 2.1, 0.7), ("pant", 5, 6.2, 0.8), ("moan", 8, 9, 0.5), ("sneeze", 12, 13, 0.6))
+    assert tags.unite(detected, written) == events(
+        ("music", 0, 20, 0.9),
+        ("cough", 1, 2, 0.9),
+        ("pant", 5, 6.2, 0.8),
+        ("laugh", 8, 9, 0.99),
+        ("sneeze", 12, 13, 0.6),
+    )

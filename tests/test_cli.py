@@ -103,7 +103,7 @@ def test_inference_imports_no_training_and_detect_no_recogniser(talk):
     code = f"""if True:
         import sys, earwitness
         earwitness.Detector.from_pretrained().detect({str(talk)!r})
-        assert not {{"ctranslate2", "huggingface_hub"}} & set(sys.modules)
+        assert not {{"earwitness.asr.engine", "huggingface_hub"}} & set(sys.modules)
         earwitness.Transcriber
         assert not {{"torch", "scipy", "earwitness.training"}} & set(sys.modules)"""
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

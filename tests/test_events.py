@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earwitness.detect.events import Tracker, in_order
+from earwitness.detect.events import BACKGROUND_RULES, FLOOR, Tracker, find, in_order
 from earwitness.intervals import paint, runs
 
 LABELS = ["cough", "laugh", "music"]
@@ -56,6 +56,14 @@ def test_events_are_valid_and_do_not_depend_on_block_size(shapes, step, threshol
     assert [e["start"] for e in found] == sorted(e["start"] for e in found)
     for label in LABELS:
         assert all(a["end"] < b["start"] for a, b in pairwise(e for e in found if e["label"] == label))
+
+
+@given(plateaus, st.integers(1, 60), st.floats(0.05, 1))
+def test_tracking_in_blocks_finds_what_the_whole_curve_holds(shapes, step, threshold):
+    probs = curves(*shapes)
+    whole = find(probs[:, 2] * (probs[:, 2] > FLOOR), threshold, BACKGROUND_RULES)
+    music = [e for e in events_of(probs, step, threshold) if e["label"] == "music"]
+    assert [(round(e["start"] * 25), round(e["end"] * 25)) for e in music] == [run for run, _ in whole]
 
 
 @given(st.lists(st.booleans()), st.integers(0, 4))

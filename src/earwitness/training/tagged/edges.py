@@ -10,7 +10,7 @@ from earwitness.intervals import Run, runs
 from earwitness.records import Flags, Word
 from earwitness.training.tagged.takes import Take
 
-PAD = 13  # frames of pause that a clip keeps, where there are enough
+PAD = 11  # frames of pause that a clip keeps, where there are enough
 REACH = 150  # frames from the words within which a sentence's first or last sound is sought
 STRAY = 3  # words that a recogniser may make of a performed sound
 

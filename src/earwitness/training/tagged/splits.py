@@ -22,7 +22,7 @@ def by_speaker(rows: Sequence[Row], shares: Mapping[str, float], named: Mapping[
         missing = 0 if named.get(split) else share * len(rows)
         free = sorted(set(sizes) - set(chosen), key=group_draw)
         for group in free:
-            if sizes[group] <= 2 * missing:
+            if sizes[group] <= 2 * missing and len(chosen) < len(sizes) - 1:
                 chosen[group], missing = split, missing - sizes[group]
         if share and free and split not in chosen.values():
             chosen[min(free, key=sizes.__getitem__)] = split

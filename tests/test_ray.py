@@ -1,0 +1,66 @@
+"""`--ray`, on clusters that these tests start on loopback."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from media import write
+
+TWO_NODES = """
+import sys
+from ray.cluster_utils import Cluster
+node = {"num_cpus": 1, "object_store_memory": 100_000_000, "node_ip_address": "127.0.0.1"}
+cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+second = cluster.add_node(**node)
+print(cluster.address, flush=True)
+sys.stdin.readline()
+cluster.remove_node(second, allow_graceful=False)
+print("removed", flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
+LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+QUICK = {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
+
+
+@pytest.fixture
+def expected(cli, tmp_path, talk_samples):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "broken.wav").write_text("no audio")
+    for number in range(150):
+        write(tmp_path / "in" / f"{number}.wav", talk_samples[number * 500 :])
+    return cli("detect", "in", "--json", "-").stdout
+
+
+def start(tmp_path, address, **environment):
+    """Returns once the run has written a record."""
+    command, out = [sys.executable, "-m", "earwitness", "detect", "in", "--json", "out.jsonl"], tmp_path / "out.jsonl"
+    process = subprocess.Popen([*command, "--ray", address], cwd=tmp_path, env=os.environ | environment)
+    while process.poll() is None and not (out.exists() and out.stat().st_size):
+        time.sleep(0.02)
+    return process
+
+
+def test_two_nodes_lose_a_worker_and_then_a_node(tmp_path, expected):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", TWO_NODES], env=os.environ | LOOPBACK | QUICK, **pipes) as cluster:
+        run = start(tmp_path, cluster.stdout.readline().strip(), **LOOPBACK)
+        workers = [p for p in psutil.Process(cluster.pid).children(True) if "ray::_work" in "".join(p.cmdline())]
+        workers[0].kill()
+        print(file=cluster.stdin, flush=True)
+        assert len((tmp_path / "out.jsonl").read_text().splitlines()) < 151
+        assert (cluster.stdout.readline(), run.wait(120)) == ("removed\n", 1)
+    assert (tmp_path / "out.jsonl").read_text() == expected
+
+
+def test_a_local_cluster_listens_only_on_loopback(tmp_path, expected):
+    run = start(tmp_path, "local")
+    sockets = [s for p in psutil.Process(run.pid).children(True) for s in p.net_connections() if s.status == "LISTEN"]
+    assert run.wait(120) == 1
+    assert {s.laddr.ip.removeprefix("::ffff:") for s in sockets} == {"127.0.0.1"}
+    assert (tmp_path / "out.jsonl").read_text() == expected
+    assert len([json.loads(line) for line in expected.splitlines()]) == 151
