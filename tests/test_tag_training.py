@@ -115,7 +115,9 @@ def test_another_encoder_decoder_fits(manifest, tmp_path):
     sizes = {
         f"{side}_num_{part}": 2 for side in ("encoder", "decoder") for part in ("hidden_layers", "attention_heads")
     }
-    config = transformers.MoonshineConfig(vocab_size=len(symbols), hidden_size=32, intermediate_size=32, pad_token_id=2, **sizes)
+    config = transformers.MoonshineConfig(
+        vocab_size=len(symbols), hidden_size=32, intermediate_size=32, pad_token_id=2, **sizes
+    )
     for part in (
         tokenizer,
         transformers.MoonshineForConditionalGeneration(config),

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from os import PathLike, fspath
 from threading import Event
 
 from earwitness.audio import Progress, Recording
 from earwitness.channels import analyse_channels
 from earwitness.concurrency import ordered_map
-from earwitness.errors import AudioError, FormatError
+from earwitness.errors import AudioError, FormatError, OptionError
 from earwitness.records import Failure, Result
 
 Job = Callable[[Recording, Progress], Result]
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def run(
     job: Job,
-    inputs: Iterable[str | Failure],
+    inputs: Iterable[str | PathLike[str] | Failure],
     *,
     track: int | None = None,
     split: bool = False,
@@ -29,11 +30,14 @@ def run(
 
     With `split`, the job runs on each channel.
     """
+    if isinstance(inputs, str):
+        raise OptionError("expected a list of files: put a single one in brackets")
     abandoned = Event()
 
-    def attempt(item: str | Failure) -> Result | Failure:
-        if isinstance(item, Failure):
-            return item
+    def attempt(given: str | PathLike[str] | Failure) -> Result | Failure:
+        if isinstance(given, Failure):
+            return given
+        item = fspath(given)
 
         def report(done: float, stated: float) -> None:
             if abandoned.is_set():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -57,7 +57,7 @@ class Transcriber:
         self, inputs: Iterable[str | PathLike[str]], *, track: int | None = None
     ) -> Iterator[Result | Failure]:
         """A result for each file, in order, or a Failure. Short files share the decoder's batches."""
-        return batch.run(self.analyse, map(fspath, inputs), track=track, side_by_side=self.side_by_side)
+        return batch.run(self.analyse, inputs, track=track, side_by_side=self.side_by_side)
 
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
         return retag(self.hear(recording, progress), times=self.times)

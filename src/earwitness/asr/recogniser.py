@@ -112,7 +112,7 @@ class Recogniser:
             start, end = tags.locate(chunk, times[tag.first], times[tag.stop], earliest, latest)
             spans[:slot], spans[slot:] = np.minimum(spans[:slot], start), np.maximum(spans[slot:], end)
             sounds.append(tags.as_event(tag.name, chunk, start, end, exp(sum(said.log_probs[tag.first : tag.stop]))))
-        return [*(words.place(word.text, *span, chunk) for word, span in zip(groups, spans, strict=True)), *sounds]
+        return [*(words.place(word.text, a, b, chunk) for word, (a, b) in zip(groups, spans, strict=True)), *sounds]
 
 
 def _vote(chunks: Sequence[Chunk], answers: Sequence[Hypothesis]) -> str:

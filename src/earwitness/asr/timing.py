@@ -20,7 +20,7 @@ def token_times(attention: Sequence[Floats], samples: int) -> NDArray[np.float64
     scores = (shares / (np.sqrt(np.square(shares).mean(axis=0)) + 1e-20)).mean(axis=1)
     padded = np.pad(scores, ((0, 0), (SMOOTH // 2,) * 2), mode="edge")
     smooth = np.sort(np.lib.stride_tricks.sliding_window_view(padded, SMOOTH, axis=1))[:, :, SMOOTH // 2]
-    return best_path(-smooth.astype(np.float64)) * (STEP / SAMPLE_RATE)
+    return best_path(-smooth.astype(np.float64)).astype(np.float64) * (STEP / SAMPLE_RATE)
 
 
 def best_path(costs: NDArray[np.float64]) -> NDArray[np.int64]:

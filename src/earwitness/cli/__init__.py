@@ -1,5 +1,6 @@
 """The `earwitness` command. It only parses and prints."""
 
+import gc
 import io
 import logging
 import os
@@ -27,6 +28,7 @@ def main() -> None:
     log.addHandler(_Messages())
     log.setLevel(logging.INFO)
     log.propagate = False
+    gc.set_threshold(50_000)  # starting makes many objects and no garbage
     from earwitness.cli.app import app
 
     try:
@@ -43,4 +45,5 @@ def main() -> None:
         extra = "ray" if error.name == "ray" else "serve" if sys.argv[1] == "serve" else "train"
         log.error("this command needs %s: install earwitness with its [%s] extra", error.name, extra)
         status = 2
+    gc.freeze()  # so that the exit does not search them all
     sys.exit(status)

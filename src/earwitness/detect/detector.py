@@ -1,7 +1,7 @@
 """The sound event detector."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from os import PathLike, fspath
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,7 +84,7 @@ class Detector:
         self, inputs: Iterable[str | PathLike[str]], *, track: int | None = None
     ) -> Iterator[Result | Failure]:
         """A result for each file, in order, or a Failure. Several are read at once, to keep the cores busy."""
-        return batch.run(self.analyse, map(fspath, inputs), track=track, side_by_side=self.side_by_side)
+        return batch.run(self.analyse, inputs, track=track, side_by_side=self.side_by_side)
 
     def stream(self, sample_rate: int = SAMPLE_RATE) -> "Stream":
         """For audio that is still arriving: `feed` it chunks, then `close` it."""

@@ -64,6 +64,10 @@ def periodicity(samples: Floats, lowest: float, highest: float) -> tuple[Floats,
 
 
 def _power(padded: Floats, reference: float) -> Floats:
-    pieces = np.lib.stride_tricks.sliding_window_view(padded, _SPAN)[::HOP]
-    gain = np.float32((reference * FULL_SCALE / FFT_SIZE) ** -0.5)
-    return np.square(np.abs(np.fft.rfft(pieces * (_TAPER * gain), FFT_SIZE, norm="ortho")))
+    # NumPy's FFT is twice as fast on rows that need no padding, and on as few of them as stay in the cache.
+    pieces = np.lib.stride_tricks.sliding_window_view(np.pad(padded, (0, FFT_SIZE - _SPAN)), FFT_SIZE)[::HOP]
+    taper = np.pad(_TAPER, (0, FFT_SIZE - _SPAN)) * np.float32((reference * FULL_SCALE / FFT_SIZE) ** -0.5)
+    power = np.empty((len(pieces), BINS), np.result_type(padded, np.float32))
+    for first in range(0, len(pieces), 100):
+        np.abs(np.fft.rfft(pieces[first : first + 100] * taper, norm="ortho"), out=power[first : first + 100])
+    return np.square(power, out=power)

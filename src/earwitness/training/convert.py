@@ -19,6 +19,7 @@ from earwitness.bursts.locator import Settings, VocalBurstLocator
 from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, NETWORK, PUBLISHED_TYPE, PUBLISHED_WEIGHTS
 from earwitness.errors import ModelError, OptionError
 from earwitness.hub import locate
+from earwitness.records import Floats
 
 FILES = ("model_v2.pt", "model.pt", "best.pt")  # in order of preference
 _LAION_V1, _LAION_V2 = Settings(0.88, 0.3, 0.5), Settings(0.5, 0.1, 0.1)
@@ -27,8 +28,8 @@ _LAION_V1, _LAION_V2 = Settings(0.88, 0.3, 0.5), Settings(0.5, 0.1, 0.1)
 class _ExactGraph(EncoderGraph):
     """Not int8, since what that would cost the published weights is unmeasured."""
 
-    def linear(self, x: str, name: str) -> str:
-        return self.affine(x, *self.weights.linear(name))
+    def project(self, x: str, weight: Floats, bias: Floats) -> str:
+        return self.affine(x, weight, bias)
 
 
 def convert(source: str, out: Path, file: str | None = None) -> None:

@@ -103,7 +103,8 @@ def _units(text: Tagged) -> tuple[Sequence[Hashable], ...]:
 def _in_place(reference: Tagged, hypothesis: Tagged) -> list[str]:
     """The names of the tags that stand by a true one. The words' alignment says which places are the same."""
     places: dict[int, list[int]] = defaultdict(list, {0: [0]})
-    for _, first, stop, begin, end in Levenshtein.opcodes(hypothesis.words, reference.words):
+    for step in Levenshtein.opcodes(hypothesis.words, reference.words):
+        first, stop, begin, end = step.src_start, step.src_end, step.dest_start, step.dest_end
         for slot in range(first, stop + 1):
             places[slot] += [begin + slot - first] if stop - first == end - begin else [begin, end]
     free, hits = list(reference.tags), []
