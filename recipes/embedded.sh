@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Train the embedded model into runs/embedded. Run it from the repository's root, with the corpus's manifest.
+# Train the embedded models into runs/embedded and runs/fast. Run it from the repository's root, with the corpus's manifest.
 # Run it again after a kill, and it goes on.
 set -euo pipefail
 corpus=$1
@@ -32,3 +32,6 @@ fi
 
 train "$corpus" recipes/more-audio.jsonl runs/emogator.jsonl --config recipes/embedded.toml --out runs/embedded
 earwitness train namer "$corpus" recipes/more-audio.jsonl runs/emogator.jsonl --model runs/embedded --out runs/embedded
+
+sed 's#"embedded"#"runs/embedded"#' recipes/fast.toml > runs/fast.toml
+train "$corpus" recipes/more-audio.jsonl runs/emogator.jsonl --config runs/fast.toml --out runs/fast

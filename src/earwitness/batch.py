@@ -17,6 +17,14 @@ Job = Callable[[Recording, Progress], Result]
 log = logging.getLogger(__name__)
 
 
+def failure(file: str, error: Exception) -> Failure:
+    """Not even a fault of ours may cost the user the rest of a long batch."""
+    if isinstance(error, AudioError | FormatError):
+        return Failure(file, str(error))
+    log.debug("unexpected failure on %s", file, exc_info=error)
+    return Failure(file, " ".join(f"unexpected {type(error).__name__}: {error}".split()))
+
+
 def run(
     job: Job,
     inputs: Iterable[str | PathLike[str] | Failure],
@@ -49,11 +57,8 @@ def run(
             if split:
                 return analyse_channels(lambda recording: job(recording, report), item, track=track)
             return job(Recording(item, track=track), report)
-        except (AudioError, FormatError) as error:
-            return Failure(item, str(error))
-        except Exception as error:  # not even a fault of ours may cost the user the rest of a long batch
-            log.debug("unexpected failure on %s", item, exc_info=True)
-            return Failure(item, " ".join(f"unexpected {type(error).__name__}: {error}".split()))
+        except Exception as error:
+            return failure(item, error)
 
     if side_by_side == 1:
         yield from map(attempt, inputs)

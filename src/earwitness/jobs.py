@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import earwitness
 from earwitness import batch
-from earwitness.errors import FormatError
 from earwitness.records import Failure, Result
 
 if TYPE_CHECKING:
@@ -99,8 +98,8 @@ class Finisher:
         try:
             if self.given and isinstance(item, str):
                 self.given.of(item)
-        except (FormatError, OSError) as error:
-            return Failure(str(item), str(error))
+        except Exception as error:
+            return batch.failure(str(item), error)
         return item
 
     def finish(self, result: Result, hidden: set[str]) -> Result:

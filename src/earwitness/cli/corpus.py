@@ -1,6 +1,5 @@
 """The commands under `earwitness data` that build a corpus of tagged speech."""
 
-import json
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -21,11 +20,13 @@ def plan(
     out: Annotated[Path, Option(metavar="PLAN.jsonl")], count: Count = 1000, tags: TagNames = None, seed: Seed = 0
 ) -> None:
     """Plan a balanced script, whose sentences have one, two or three tags at 5:3:2."""
-    from earwitness.outfile import write_text
+    from earwitness.training.manifest import check_new
     from earwitness.training.tagged.plan import plan_script
+    from earwitness.training.tagged.script_file import write_entries
 
+    check_new(out)
     entries = plan_script(options.split_list(tags), count, seed)
-    write_text(out, "".join(json.dumps(entry.record(), ensure_ascii=False) + "\n" for entry in entries))
+    write_entries(out, entries)
     print(text_table([("tag", "count"), *sorted(Counter(tag for entry in entries for tag in entry.tags).items())]))
 
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from earwitness import batch
 from earwitness.audio.container import is_pipe, is_readable
 from earwitness.cli.groups import Output, Running
 from earwitness.cli.progress import ProgressBar
 from earwitness.cli.sink import Sink
-from earwitness.errors import FormatError, OptionError
+from earwitness.errors import OptionError
 from earwitness.inputs import find_inputs, is_list, path_key
 from earwitness.jobs import Finisher, Job, Worker
 from earwitness.records import Failure, Result
@@ -40,15 +41,19 @@ def report(job: Job, names: list[str], output: Output, running: Running) -> int:
             try:
                 if isinstance(outcome, Result):
                     outcome = replace(finisher.finish(outcome, worker.hidden), more={"settings": settings})
-            except FormatError as error:
-                outcome = Failure(outcome.file or "", str(error))
+            except Exception as error:
+                outcome = batch.failure(outcome.file or "", error)
             if isinstance(outcome, Failure):
                 failures += 1
                 log.error("%s: %s", outcome.file, outcome.error)
             yield outcome, Path(outcome.file) if outcome.file and os.path.isfile(outcome.file) else None
 
     with ExitStack() as stack:
-        if (job.asr_model or job.captioner) and not any(is_readable(file, job.track) for file in files):
+        if (
+            (job.asr_model or job.captioner)
+            and not running.ray
+            and not any(is_readable(file, job.track) for file in files)
+        ):
             job = replace(job, asr_model=None, captioner=None)  # the errors need no Whisper, and so no download
         worker = _start(job, running.ray, stack)
         if running.resume:

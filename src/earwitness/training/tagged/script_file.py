@@ -1,11 +1,14 @@
 """Scripts and their plans on disk."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from earwitness.errors import FormatError
 from earwitness.formats.results import json_objects
+from earwitness.outfile import write_text
 from earwitness.textfile import one_line, place, read_text
 from earwitness.training.tagged.text import parse, tag_names
 
@@ -23,8 +26,10 @@ class Entry:
     theme: str = ""
     txt: str = ""
 
-    def record(self) -> dict[str, Any]:
-        return {"version": FORMAT_VERSION} | {key: value for key, value in vars(self).items() if value != ""}
+
+def write_entries(path: Path, entries: Iterable[Entry]) -> None:
+    records = ({key: value for key, value in vars(entry).items() if value != ""} for entry in entries)
+    write_text(path, "".join(json.dumps({"version": FORMAT_VERSION} | r, ensure_ascii=False) + "\n" for r in records))
 
 
 def read_entries(path: Path) -> list[Entry]:

@@ -1,9 +1,9 @@
 """Filling a script's plan through an OpenAI-compatible language model."""
 
-import json
 import logging
 import os
 import re
+import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,12 +19,12 @@ from rapidfuzz import fuzz, process
 from earwitness import taxonomy
 from earwitness.concurrency import ordered_map
 from earwitness.errors import ModelError, OptionError
-from earwitness.outfile import write_text
 from earwitness.script import is_unspaced
-from earwitness.training.tagged.script_file import Entry, read_entries
+from earwitness.training.tagged.script_file import Entry, read_entries, write_entries
 from earwitness.training.tagged.text import parse, pieces, without_tags, written
 
 FEWEST_WORDS, MOST_WORDS = 4, 80
+SAVE_EVERY_S = 5
 TOO_ALIKE = 90  # per cent
 _NAMES = {"en": "English", "zh": "Mandarin Chinese"}
 
@@ -72,19 +72,27 @@ class Writer:
         self.refused: Counter[str] = Counter()
 
     def fill(self, plan: Sequence[Entry], out: Path, at_once: int) -> int:
-        """Add to `out` the sentences that it lacks, each as it comes. Gives the number still missing."""
+        """Add to `out` the sentences that it lacks. Gives the number still missing."""
         done = {entry.id: entry for entry in read_entries(out)} if out.exists() else {}
         planned = {entry.id: sorted(entry.tags) for entry in plan}
         if any(not entry.txt or planned.get(entry.id) != sorted(entry.tags) for entry in done.values()):
             raise OptionError(f"{out} exists and is not a script of this plan: choose another name")
         self._written = [without_tags(entry.txt).casefold() for entry in done.values()]
-        out.parent.mkdir(parents=True, exist_ok=True)
         missing = [entry for entry in plan if entry.id not in done]
+
+        def save() -> float:
+            if done:
+                write_entries(out, (done[key] for key in planned if key in done))
+            return time.monotonic()
+
         with ThreadPoolExecutor(at_once) as pool:
-            for entry in filter(None, ordered_map(pool, self._write, missing, at_once)):
-                done[entry.id] = entry
-                lines = (json.dumps(done[key].record(), ensure_ascii=False) + "\n" for key in planned if key in done)
-                write_text(out, "".join(lines))
+            saved_at = 0.0
+            try:
+                for entry in filter(None, ordered_map(pool, self._write, missing, at_once)):
+                    done[entry.id] = entry
+                    saved_at = save() if time.monotonic() > saved_at + SAVE_EVERY_S else saved_at
+            finally:
+                save()
         return len(plan) - len(done)
 
     def _write(self, entry: Entry) -> Entry | None:
