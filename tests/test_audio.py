@@ -6,6 +6,8 @@ from media import loud_spans, pitch, tone, write
 
 from earwitness import load_audio
 from earwitness.audio import Recording
+from earwitness.audio.original import Original
+from earwitness.audio.writer import write_audio
 from earwitness.errors import AudioError
 
 
@@ -187,3 +189,17 @@ def test_samples_that_are_not_finite(rate):
 def test_bad_arrays(array, rate):
     with pytest.raises(AudioError):
         load_audio(array, sample_rate=rate)
+
+
+@pytest.mark.parametrize("bit_rate", [128_000, 320_000])
+def test_an_mp3_that_ends_in_silence_is_written_whole(tmp_path, bit_rate):
+    write_audio(tmp_path / "a.mp3", np.tile(beep(44_100)[:, None], 2), 44_100, bit_rate=bit_rate)
+    assert len(read(tmp_path / "a.mp3")[0]) / 16_000 == pytest.approx(3, abs=0.03)
+
+
+def test_tags_in_another_encoding_do_not_stop_the_audio(tmp_path):
+    write_audio(tmp_path / "a.wav", beep(16_000), 16_000, tags={"title": "cafXX"})
+    (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes().replace(b"XX", b"\xe9\xff"))
+    assert len(read(tmp_path / "a.wav")[0]) == 48_000
+    Original(tmp_path / "a.wav").save(tmp_path / "b.flac", [np.zeros((160, 1))])
+    assert len(read(tmp_path / "b.flac")[0]) == 160

@@ -56,3 +56,8 @@ def build(network: nn.Module, learning_rate: float, weight_decay: float) -> list
 def schedule(step: int, steps: int) -> float:
     """The share of the full learning rate: a short rise, a plateau, and a fall to nothing over the last 60%."""
     return min(1.0, (step + 1) / math.ceil(min(100, steps / 10)), (steps - step) / (0.6 * steps))
+
+
+def mixed_precision(device: str) -> torch.autocast:
+    """Products in bfloat16, where the hardware has it."""
+    return torch.autocast(device, torch.bfloat16, enabled=device == "cuda" or torch.cpu._is_avx512_bf16_supported())

@@ -16,6 +16,7 @@ import transformers
 from earwitness.asr import mel
 from earwitness.errors import OptionError
 from earwitness.records import SAMPLE_RATE
+from earwitness.training.optimiser import mixed_precision
 from earwitness.training.run import check_training_device
 
 CHECKPOINT, PARTIAL, HISTORY = "checkpoint.pt", "checkpoint.partial", "history.json"
@@ -107,7 +108,7 @@ def tune(
         transformers.set_seed(step)
         model.train()
         for batch in chosen.split(schedule.batch):
-            with torch.autocast(schedule.device, torch.bfloat16, enabled=schedule.device == "cuda"):
+            with mixed_precision(schedule.device):
                 loss = tuner.loss([examples[index] for index in batch])
             (loss * len(batch) / len(chosen)).backward()
         torch.nn.utils.clip_grad_norm_(trained.values(), 1.0)
