@@ -45,8 +45,8 @@ def test_finding_inputs(folder, monkeypatch):
     (folder / "empty").mkdir()
     assert find_inputs(["a.wav", ".", "deep/TALK [1].MP3"]) == ["a.wav", "./broken.mp3", "./deep/TALK [1].MP3"]
     assert find_inputs(["*.*"]) == ["a.wav", "broken.mp3"]
-    assert find_inputs(["notes.txt"]) == ["notes.txt"]
-    assert [type(item) for item in find_inputs(["*.flac", "empty"])] == [Failure, Failure]
+    assert find_inputs(["notes.odd"]) == ["notes.odd"]
+    assert [type(item) for item in find_inputs(["*.flac", "empty", "notes.txt"])] == [Failure] * 3
 
 
 @pytest.mark.parametrize("target", ["in/a.wav", "in/notes.txt", "in"])

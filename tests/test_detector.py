@@ -98,7 +98,7 @@ def test_options(talk):
         ({"hide": ["laughs"]}, "did you mean 'laugh'"),
         ({"thresholds": {"sigh": 70}}, "from 0 to 1"),
         ({"min_prob": float("nan")}, "from 0 to 1"),
-        ({"device": "tpu"}, "not supported"),
+        ({"device": "tpu"}, "not auto, cpu or cuda"),
     ],
 )
 def test_bad_options(options, message):

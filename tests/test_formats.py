@@ -56,7 +56,9 @@ def test_ffmpeg_finds_no_markup_in_srt(saved):
 
 
 def test_vtt(saved):
-    assert html.unescape(" ".join(cue.text for cue in webvtt.read(saved("vtt")))).split()[: len(AWKWARD)] == AWKWARD
+    text = " ".join(cue.raw_text for cue in webvtt.read(saved("vtt")))
+    assert "<" not in text
+    assert html.unescape(text).split()[: len(AWKWARD)] == AWKWARD
 
 
 def test_textgrid(saved):

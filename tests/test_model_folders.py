@@ -132,7 +132,7 @@ def test_a_format_1_folder_detects_and_locates(tmp_path):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_referee_revises_every_doubtful_frame_and_no_other_class(seed):
-    rng, referee = np.random.default_rng(seed), Referee(EMBEDDED / REFEREE)
+    rng, referee = np.random.default_rng(seed), Referee(EMBEDDED / REFEREE, "cpu")
     frames, laugh, music = (
         8 * int(rng.integers(4, 39)),
         taxonomy.CLASSES.index("laugh"),

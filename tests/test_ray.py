@@ -5,7 +5,9 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
+import numpy as np
 import psutil
 import pytest
 from media import write
@@ -32,7 +34,7 @@ def expected(cli, tmp_path, talk_samples):
     (tmp_path / "in").mkdir()
     (tmp_path / "in" / "broken.wav").write_text("no audio")
     for number in range(150):
-        write(tmp_path / "in" / f"{number}.wav", talk_samples[number * 500 :])
+        write(tmp_path / "in" / f"{number}.wav", np.tile(talk_samples, 2)[number * 500 :])
     return cli("detect", "in", "--json", "-").stdout
 
 
@@ -45,11 +47,20 @@ def start(tmp_path, address, **environment):
     return process
 
 
+def busy_workers(cluster):
+    found = []
+    for process in psutil.Process(cluster).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [process] * ("ray::_work" in "".join(process.cmdline()))
+    return found
+
+
 def test_two_nodes_lose_a_worker_and_then_a_node(tmp_path, expected):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", TWO_NODES], env=os.environ | LOOPBACK | QUICK, **pipes) as cluster:
         run = start(tmp_path, cluster.stdout.readline().strip(), **LOOPBACK)
-        workers = [p for p in psutil.Process(cluster.pid).children(True) if "ray::_work" in "".join(p.cmdline())]
+        while not (workers := busy_workers(cluster.pid)):
+            assert run.poll() is None
         workers[0].kill()
         print(file=cluster.stdin, flush=True)
         assert len((tmp_path / "out.jsonl").read_text().splitlines()) < 151

@@ -127,7 +127,7 @@ def test_a_clip_holds_the_sounds_at_its_ends_and_its_pauses():
     script = ["[ahem]我们今天，要开会。[laugh]", "这一句没有念。", "[sigh] 明天再说吧", "好的，没有问题。"]
     lines = locate(list(enumerate(script)), Reading(words, "zh", speech, power))
     assert [line.cer for line in lines] == [0, None, 0, 0]
-    assert [(line.start, line.end) for line in lines[:1] + lines[2:]] == [(0.48, 10.12), (15.48, 19.52), (24.48, 26.72)]
+    assert [(line.start, line.end) for line in lines[:1] + lines[2:]] == [(0.56, 10.04), (15.56, 19.44), (24.56, 26.64)]
 
 
 def test_cutting_real_speech_with_a_retake(cli, tmp_path, whisper_tiny, talk_samples):

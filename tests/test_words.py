@@ -204,6 +204,7 @@ def test_the_command_and_the_function_skip_the_recogniser(cli, talk, tmp_path):
     (tmp_path / "w.json").write_text(json.dumps(SHAPES["AssemblyAI"]))
     record = json.loads(cli("transcribe", talk, "--words", "w.json", "--asr-model", "./none", "--json", "-").stdout)
     assert [tuple(word.values()) for word in record["words"]] == ROWS
+    assert record.pop("settings") == {"command": "transcribe", "words": "w.json"}
     assert transcribe(talk, words=tmp_path / "w.json", asr_model="./none").to_dict() == record
 
 

@@ -27,6 +27,8 @@ class _StepGraph(EncoderGraph):
         product = self.node("MatMulIntegerToFloat", rounded, levels, step, scale, _ZERO, _ZERO, domain=FUSED)
         return self.node("Add", self.node("Mul", product, peak), bias)
 
+    project_rows = project
+
     def step(self) -> bytes:
         config, x = self.weights.config, "x"
         heads, width = config["decoder_attention_heads"], config["d_model"]

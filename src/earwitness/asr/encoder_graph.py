@@ -25,6 +25,12 @@ class EncoderGraph(Graph):
         quantised = np.rint(weight.T / scale).astype(np.int8)
         return self.node("DynamicQuantizeMatMul", x, quantised, scale, "", bias, domain=FUSED)
 
+    def project_rows(self, x: str, weight: Floats, bias: Floats) -> str:
+        """For GELU's output. A few of its rows are hundreds of times the others, which one scale would round away."""
+        peak = self.node("Max", self.node("ReduceMax", x, np.array([-1])), np.float32(0.2))
+        product = self.project(self.node("Div", x, peak), weight, np.zeros_like(bias))
+        return self.node("Add", self.node("Mul", product, peak), bias)
+
     def norm(self, x: str, name: str) -> str:
         return self.node("LayerNormalization", x, *self.weights.linear(name), epsilon=1e-5)
 
@@ -54,7 +60,7 @@ class EncoderGraph(Graph):
 
     def feed_forward(self, x: str, name: str) -> str:
         wide = self.node("Gelu", self.linear(self.norm(x, f"{name}.final_layer_norm"), f"{name}.fc1"))
-        return self.node("Add", x, self.linear(wide, f"{name}.fc2"))
+        return self.node("Add", x, self.project_rows(wide, *self.weights.linear(f"{name}.fc2")))
 
 
 def write_encoder(weights: Checkpoint, path: Path) -> None:

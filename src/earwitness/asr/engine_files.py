@@ -16,7 +16,7 @@ from earwitness.hub import NotDownloadedError, locate
 ENCODER, MEMORY, STEP = "encoder.onnx", "memory.onnx", "step.onnx"
 EMBEDDINGS, FACTS = "embeddings.npy", "facts.json"
 STOCK = "openai/"
-_LAYOUT = 4  # raise this when the built files change, so that older ones are not used
+_LAYOUT = 5  # raise this when the built files change, so that older ones are not used
 _PATTERNS = [
     "*config.json",
     "tokenizer.json",

@@ -23,12 +23,12 @@ from earwitness.training.mixer import Mixer
 log = logging.getLogger(__name__)
 
 
+@optimiser.without_denormals()
 def fit(
     network: nn.Module, outputs: Sequence[str], config: Config, mixer: Mixer, checkpoint: Path, device: str = "cpu"
 ) -> None:
     """Teach `network` to map spectrograms to the logits of `outputs`. It is left on the CPU, ready to export."""
     rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-    torch.set_flush_denormal(True)
     network.to(device).train()
     columns = [mixer.bank.column[name] for name in outputs]
     optimisers = optimiser.build(network, config.learning_rate, config.weight_decay)

@@ -1,6 +1,8 @@
 """Muon for weight matrices and AdamW for the rest, on one schedule."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -61,3 +63,13 @@ def schedule(step: int, steps: int) -> float:
 def mixed_precision(device: str) -> torch.autocast:
     """Products in bfloat16, where the hardware has it."""
     return torch.autocast(device, torch.bfloat16, enabled=device == "cuda" or torch.cpu._is_avx512_bf16_supported())
+
+
+@contextmanager
+def without_denormals() -> Iterator[None]:
+    """Gradients that small make a CPU several times slower."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)

@@ -16,7 +16,7 @@ import transformers
 from earwitness.asr import mel
 from earwitness.errors import OptionError
 from earwitness.records import SAMPLE_RATE
-from earwitness.training.optimiser import mixed_precision
+from earwitness.training.optimiser import mixed_precision, without_denormals
 from earwitness.training.run import check_training_device
 
 CHECKPOINT, PARTIAL, HISTORY = "checkpoint.pt", "checkpoint.partial", "history.json"
@@ -56,6 +56,7 @@ def check_run(out: Path, schedule: Schedule) -> None:
         raise OptionError(f"{out} already holds a model: choose another folder")
 
 
+@without_denormals()
 def tune(
     tuner: Tuner[T], examples: Sequence[T], schedule: Schedule, out: Path, settings: str, fresh: Sequence[str] = ()
 ) -> list[Figures]:
@@ -63,7 +64,6 @@ def tune(
 
     A run resumes only with the same `settings`. The parameters named in `fresh` learn ten times as fast.
     """
-    torch.set_flush_denormal(True)
     model, size = tuner.model.to(schedule.device), schedule.batch * schedule.accumulate
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     groups = [

@@ -65,7 +65,8 @@ class Family(ABC):
 
     def _inputs(self, clips: Sequence[Floats]) -> Any:
         padding = "max_length" if self.model.config.model_type == "whisper" else "longest"
-        heard = self.features(list(clips), sampling_rate=SAMPLE_RATE, padding=padding, return_tensors="pt")
+        with torch.autocast("cpu", enabled=False):
+            heard = self.features(list(clips), sampling_rate=SAMPLE_RATE, padding=padding, return_tensors="pt")
         return heard.to(self.model.device)
 
     def _freeze(self, layers: int) -> None:
