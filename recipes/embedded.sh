@@ -33,5 +33,6 @@ fi
 train "$corpus" recipes/more-audio.jsonl runs/emogator.jsonl --config recipes/embedded.toml --out runs/embedded
 earwitness train namer "$corpus" recipes/more-audio.jsonl runs/emogator.jsonl --model runs/embedded --out runs/embedded
 
+[ -f runs/relabelled.jsonl ] || earwitness data label runs/prompts/manifest.jsonl --model runs/embedded --out runs/relabelled.jsonl
 sed 's#"embedded"#"runs/embedded"#' recipes/fast.toml > runs/fast.toml
-train "$corpus" recipes/more-audio.jsonl runs/emogator.jsonl --config runs/fast.toml --out runs/fast
+train "$corpus" recipes/more-audio.jsonl runs/relabelled.jsonl --config runs/fast.toml --out runs/fast
