@@ -15,7 +15,7 @@ from harness import OURS, Row, records, timed
 from earwitness import taxonomy
 from earwitness.cli.text_table import text_table
 
-RUNS = {"whisper-en": "en", "whisper-zh": "zh", "wav2vec2-en": "en"}
+RUNS = {"tiny-en": "en", "base-en": "en", "base-zh": "zh", "wav2vec2-en": "en"}
 
 
 def scores(language: str, model: str, merged: bool) -> Row:
@@ -41,7 +41,7 @@ def main(folder: str, *names: str) -> None:
     with chdir(folder):
         for name in names or RUNS:
             for source, (mode, merged) in systems.items():
-                if name.startswith("whisper") or not merged:
+                if not (merged and name.startswith("wav2vec2")):
                     found = scores(RUNS[name], f"{name}-{mode}", merged)
                     figures = (f"{found[key]:.2%}" for key in ("cer", "tag_accuracy", "tag_f1", "cer_without_tags"))
                     table.append([name, source, *figures])

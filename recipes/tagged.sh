@@ -25,9 +25,10 @@ train() {
 [ -f pool.jsonl ] || earwitness data split "$corpus" --only train --dev-share 0.1 --test-share 0 --out pool.jsonl
 corpus_of en en 4800
 corpus_of zh zh-CN 1600
-head -400 en-train.jsonl > few-train.jsonl
-head -40 en-val.jsonl > few-val.jsonl
+head -1600 en-train.jsonl > few-train.jsonl
+cp en-val.jsonl few-val.jsonl
 
-train whisper-en en --base tiny --seconds 8 --learning-rate 1e-3 --validate-every 800
-train whisper-zh zh --base tiny --seconds 8 --learning-rate 1e-3 --validate-every 800
-train wav2vec2-en few --base facebook/wav2vec2-base-960h --batch 1 --accumulate 2 --freeze-layers 4 --validate-every 200
+train tiny-en en --base tiny --seconds 8 --learning-rate 1e-3 --validate-every 800
+train base-en en --base base --seconds 8 --learning-rate 7e-4 --validate-every 800
+train base-zh zh --base base --seconds 8 --learning-rate 7e-4 --validate-every 400
+train wav2vec2-en few --base facebook/wav2vec2-base-960h --batch 1 --accumulate 2 --freeze-layers 4 --validate-every 400

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -26,6 +27,7 @@ sys.stdin.read()
 cluster.shutdown()
 """
 LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+UNNICED = {"RAY_worker_niceness": "0"}  # or the workers starve on a busy machine
 QUICK = {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
 
 
@@ -57,7 +59,9 @@ def busy_workers(cluster):
 
 def test_two_nodes_lose_a_worker_and_then_a_node(tmp_path, expected):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", TWO_NODES], env=os.environ | LOOPBACK | QUICK, **pipes) as cluster:
+    with subprocess.Popen(
+        [sys.executable, "-c", TWO_NODES], env=os.environ | LOOPBACK | QUICK | UNNICED, **pipes
+    ) as cluster:
         run = start(tmp_path, cluster.stdout.readline().strip(), **LOOPBACK)
         while not (workers := busy_workers(cluster.pid)):
             assert run.poll() is None
@@ -69,9 +73,19 @@ def test_two_nodes_lose_a_worker_and_then_a_node(tmp_path, expected):
 
 
 def test_a_local_cluster_listens_only_on_loopback(tmp_path, expected):
-    run = start(tmp_path, "local")
+    run = start(tmp_path, "local", **UNNICED)
     sockets = [s for p in psutil.Process(run.pid).children(True) for s in p.net_connections() if s.status == "LISTEN"]
     assert run.wait(120) == 1
     assert {s.laddr.ip.removeprefix("::ffff:") for s in sockets} == {"127.0.0.1"}
     assert (tmp_path / "out.jsonl").read_text() == expected
     assert len([json.loads(line) for line in expected.splitlines()]) == 151
+
+
+def test_a_wrong_address_is_an_error(cli, talk, monkeypatch):
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        run = cli("detect", talk, "--ray", f"127.0.0.1:{closed.getsockname()[1]}")
+    assert run.returncode == 2
+    assert "cannot reach Ray" in run.stderr
+    assert "refused" in run.stderr

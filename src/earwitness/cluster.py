@@ -3,6 +3,8 @@
 import json
 import logging
 import os
+import re
+import socket
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -29,17 +31,17 @@ log = logging.getLogger(__name__)
 def connected(address: str) -> Iterator[Any]:
     """Gives the `ray` module. `local` starts a cluster that listens on loopback only."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    os.environ.setdefault("RAY_gcs_server_request_timeout_seconds", str(CONNECT_S))
-    os.environ.setdefault("RAY_py_gcs_connect_timeout_s", str(CONNECT_S))
-    os.environ.setdefault("NUM_REDIS_GET_RETRIES", "1")
     if address == "local":
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this is what keeps it to loopback
     import ray
 
     own = {"include_dashboard": False, "object_store_memory": 200_000_000} if address == "local" else {}
     try:
+        if head := re.fullmatch(r"([\w.-]+):(\d+)", address):  # Ray would try a wrong one for seven minutes
+            host = ray.util.get_node_ip_address() if head[1] in ("localhost", "127.0.0.1") else head[1]  # as Ray does
+            socket.create_connection((host, int(head[2])), CONNECT_S).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
-    except (ConnectionError, ValueError, RuntimeError) as error:
+    except (OSError, OverflowError, ValueError, RuntimeError) as error:
         raise OptionError(f"cannot reach Ray at {address}: {' '.join(str(error).split())[:200]}") from error
     try:
         yield ray

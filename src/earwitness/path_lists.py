@@ -1,25 +1,23 @@
 """Files that list recordings: a path to a line, JSON Lines, or a table with a column of paths."""
 
 import csv
-import json
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from earwitness.errors import FormatError
+from earwitness.formats.results import json_objects
 from earwitness.inputs import is_media
 from earwitness.textfile import open_text, place
 
 _KEYS = ("audio", "audio_filepath", "file", "path", "file_name", "filename", "wav")
-_SAMPLE = 100  # lines that tell what kind of file it is
+_SAMPLE = 100  # paths that tell where the files are
 
 
 def read_list(name: str) -> Iterator[str]:
     """Nothing, if the file names no recording. Relative paths start from its folder or, failing that, from here."""
     with open_text(name, "surrogateescape") as file, place(name):
-        lines = ((number, line.strip()) for number, line in enumerate(file, 1) if line.strip(" \t\r\n,;"))
-        opening = list(islice(lines, _SAMPLE))
-        entries = _entries(chain(opening, lines), [line for _, line in opening])
+        entries = _from_json(file) if name.lower().endswith(".jsonl") else _from_text(file)
         first = list(islice(entries, _SAMPLE))
         bases = (os.path.dirname(name), "")
         found = (base for entry in first for base in bases if os.path.isfile(os.path.join(base, entry)))
@@ -31,24 +29,27 @@ def read_list(name: str) -> Iterator[str]:
         yield from (os.path.join(base, entry) for entry in chain(first, entries))
 
 
-def _entries(lines: Iterable[tuple[int, str]], opening: list[str]) -> Iterator[str]:
-    if opening and opening[0].startswith("{"):
-        for number, line in lines:
-            with place(f"line {number}"):
-                record = {key.lower(): value for key, value in json.loads(line).items()}
-                if not isinstance(path := next((record[key] for key in _KEYS if key in record), None), str):
-                    raise ValueError("no `audio`, `file` or `path` field")
-            yield path
-        return
-    texts = (line for _, line in lines if not line.startswith("#") or is_media(line))
+def _from_json(file: Iterable[str]) -> Iterator[str]:
+    for number, record in json_objects(file):
+        with place(f"line {number}"):
+            record = {key.lower(): value for key, value in record.items()}
+            if not isinstance(path := next((record[key] for key in _KEYS if key in record), None), str):
+                raise ValueError("no `audio`, `file` or `path` field")
+        yield path
+
+
+def _from_text(file: Iterable[str]) -> Iterator[str]:
+    rest = (line.strip() for line in file if line.strip(" \t\r\n,;"))
+    opening = list(islice(rest, 5))
+    lines = chain(opening, rest)
     for delimiter in "\t;,|":
-        for skipped, cells in enumerate(csv.reader(opening[:5], delimiter=delimiter)):
+        for skipped, cells in enumerate(csv.reader(opening, delimiter=delimiter)):
             headings = [cell.strip().lower() for cell in cells]
             if key := len(cells) > 1 and next((key for key in _KEYS if key in headings), None):
-                rows = csv.reader(islice((line for _, line in lines), skipped + 1, None), delimiter=delimiter)
+                rows = csv.reader(islice(lines, skipped + 1, None), delimiter=delimiter)
                 yield from _column(rows, headings.index(key))
                 return
-    yield from (text.strip('"') for text in texts)
+    yield from (line.strip('"') for line in lines if not line.startswith("#") or is_media(line))
 
 
 def _column(rows: Iterable[list[str]], column: int) -> Iterator[str]:

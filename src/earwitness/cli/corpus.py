@@ -7,6 +7,7 @@ from typing import Annotated
 from earwitness.cli import options
 from earwitness.cli.commands import Argument, Group, Option
 from earwitness.cli.text_table import text_table
+from earwitness.errors import FormatError
 
 app = Group()
 
@@ -45,6 +46,8 @@ def fill(
     from earwitness.training.tagged.writer import Writer, connect
 
     entries, writer = read_entries(plan), Writer(connect(url), model, language, tries)
+    if not entries:
+        raise FormatError(f"{plan} plans no sentence")
     missing = writer.fill(entries, out, at_once)
     refused = ((f"answers refused: {reason}", count) for reason, count in writer.refused.most_common())
     print(text_table([("sentences written", len(entries) - missing), ("missing", missing), *refused]))

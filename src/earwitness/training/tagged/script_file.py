@@ -44,7 +44,7 @@ def read_entries(path: Path) -> list[Entry]:
 
 
 def _entry(record: dict[str, Any], number: int) -> Entry:
-    if record.get("version", FORMAT_VERSION) > FORMAT_VERSION:
+    if int(record.get("version", FORMAT_VERSION)) > FORMAT_VERSION:
         raise ValueError("a newer format: upgrade earwitness to read it")
     text, position = one_line(record.get("txt") or record.get("text")), one_line(record.get("position")).lower()
     named = tag_names(text) if text else record["tags"]
