@@ -14,6 +14,7 @@ JITTER_S = 0.06  # time stamps wander this much in healthy files, Vorbis above a
 LONGEST_GAP_S = 3600.0  # a longer jump is a broken clock, not a pause
 LONGEST_OVERLAP_S = 1.0  # a longer step back is a restarted clock, as in files joined end to end
 DEMUX_RETRIES = 100
+SHORT_WAV_BYTES = 4_000_000
 STDIN = "-"
 
 
@@ -115,10 +116,18 @@ def _open(name: str | os.PathLike[str]) -> InputContainer:
     try:
         # An absolute path is never taken for a URL, and the whitelist keeps playlists off the network.
         address, protocol = ("pipe:0", "pipe") if name == STDIN else (str(path.absolute()), "file")
-        return av.open(address, metadata_errors="ignore", container_options={"protocol_whitelist": protocol})
+        options = {"protocol_whitelist": protocol} | _quick_options(path)
+        return av.open(address, metadata_errors="ignore", container_options=options)
     except av.FFmpegError as error:
         reason = error.strerror if isinstance(error, OSError) else "not an audio or video file, or damaged"
         raise AudioError(str(reason).lower()) from error
+
+
+def _quick_options(path: Path) -> dict[str, str]:
+    """A short WAV's time goes into FFmpeg's search for DTS in its samples, and a long one's into small packets."""
+    if path.suffix.lower() != ".wav" or not path.is_file():
+        return {}
+    return {"max_probe_packets": "1"} if path.stat().st_size < SHORT_WAV_BYTES else {"max_size": "65536"}
 
 
 def _choose(streams: tuple[av.AudioStream, ...], number: int | None) -> int:

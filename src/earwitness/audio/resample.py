@@ -35,9 +35,12 @@ def _setup(piece: av.AudioFrame | float) -> tuple[str, str, int] | None:
 def _resample_alike(
     frames: Iterable[av.AudioFrame], rate: int = SAMPLE_RATE, format: str = "flt", layout: str | None = None
 ) -> Iterator[Floats]:
-    resampler = av.AudioResampler(format, layout, rate)
+    resampler = av.AudioResampler(format, layout, rate, threads=1)
 
     def convert(frame: av.AudioFrame | None) -> Iterator[Floats]:
+        if frame is not None and (frame.rate, format, layout) == (rate, "flt", None) and frame.format.name == "s16":
+            yield _to_float(frame.to_ndarray().reshape(frame.samples, -1))  # setting up a resampler takes longer
+            return
         for out in resampler.resample(frame):
             yield cast(Floats, out.to_ndarray()).reshape(out.samples, -1)
 
@@ -79,7 +82,8 @@ def _to_float(block: NDArray[Any]) -> Floats:
     if block.dtype.kind == "f":
         return np.ascontiguousarray(block, np.float32)
     half_range = 2.0 ** (8 * block.itemsize - 1)
-    return np.ascontiguousarray(block / half_range - (block.dtype.kind == "u"), np.float32)
+    scaled = np.divide(block, half_range, dtype=np.float32, order="C")
+    return scaled - 1 if block.dtype.kind == "u" else scaled
 
 
 def to_frame(block: NDArray[Any], rate: int, layout: str | None = None) -> av.AudioFrame:

@@ -16,7 +16,7 @@ USUAL_LEVEL = 0.01  # of speech in a finished recording
 SILENCE = 1e-20  # power that stands in for digital silence, so that ratios stay finite
 
 _SPAN = 400
-_TAPER = np.hanning(_SPAN + 1)[:-1].astype(np.float32)
+_TAPER = np.pad(np.hanning(_SPAN + 1)[:-1].astype(np.float32), (0, FFT_SIZE - _SPAN))
 FULL_SCALE = FFT_SIZE * float(np.square(_TAPER).sum()) / 2  # a plain STFT's power over ours, at level 1
 _RUMBLE_BLOCK = 80  # removing each 5 ms block's mean is a high-pass near 100 Hz
 
@@ -24,7 +24,8 @@ _RUMBLE_BLOCK = 80  # removing each 5 ms block's mean is a high-pass near 100 Hz
 def frame_power(samples: Floats, size: int = FRAME) -> Floats:
     """Audible power of each whole frame of `size` samples."""
     blocks = samples[: len(samples) // size * size].reshape(-1, size // _RUMBLE_BLOCK, _RUMBLE_BLOCK)
-    return np.asarray(blocks.var(axis=2).mean(axis=1))
+    centred = blocks - np.einsum("fbs->fb", blocks)[..., None] / _RUMBLE_BLOCK  # several times as fast as var
+    return np.asarray(np.einsum("fbs,fbs->f", centred, centred) / size)
 
 
 def level(samples: Floats) -> float:
@@ -35,7 +36,7 @@ def level(samples: Floats) -> float:
 
 def is_silent(samples: Floats) -> bool:
     """Whether there is nothing to hear: under a frame, or one value throughout."""
-    return len(samples) < FRAME or bool(np.ptp(samples) == 0)
+    return len(samples) < FRAME or not (np.ptp(samples[::997]) or np.ptp(samples))
 
 
 def at_usual_level(samples: Floats) -> Floats:
@@ -45,12 +46,15 @@ def at_usual_level(samples: Floats) -> Floats:
 
 def spectrogram(samples: Floats, reference: float) -> Floats:
     """Power as (time, BINS), four rows per frame. The rows of a sound at `reference` level sum to 1."""
-    return _power(np.pad(samples, (_SPAN - HOP) // 2), reference)
+    lead = (_SPAN - HOP) // 2
+    padded = np.zeros(len(samples) + FFT_SIZE - HOP, np.result_type(samples, np.float32))
+    padded[lead : lead + len(samples)] = samples
+    return _power(padded, reference)
 
 
 def centred_spectrogram(samples: Floats) -> Floats:
     """The power of a plain STFT whose rows are centred on multiples of HOP, as torchaudio computes it."""
-    return _power(np.pad(samples, _SPAN // 2, mode="reflect"), 1 / FULL_SCALE)
+    return _power(np.pad(np.pad(samples, _SPAN // 2, mode="reflect"), (0, FFT_SIZE - _SPAN)), 1 / FULL_SCALE)
 
 
 def periodicity(samples: Floats, lowest: float, highest: float) -> tuple[Floats, Floats]:
@@ -65,8 +69,8 @@ def periodicity(samples: Floats, lowest: float, highest: float) -> tuple[Floats,
 
 def _power(padded: Floats, reference: float) -> Floats:
     # NumPy's FFT is twice as fast on rows that need no padding, and on as few of them as stay in the cache.
-    pieces = np.lib.stride_tricks.sliding_window_view(np.pad(padded, (0, FFT_SIZE - _SPAN)), FFT_SIZE)[::HOP]
-    taper = np.pad(_TAPER, (0, FFT_SIZE - _SPAN)) * np.float32((reference * FULL_SCALE / FFT_SIZE) ** -0.5)
+    pieces = np.lib.stride_tricks.sliding_window_view(padded, FFT_SIZE)[::HOP]
+    taper = _TAPER * np.float32((reference * FULL_SCALE / FFT_SIZE) ** -0.5)
     power = np.empty((len(pieces), BINS), np.result_type(padded, np.float32))
     for first in range(0, len(pieces), 100):
         np.abs(np.fft.rfft(pieces[first : first + 100] * taper, norm="ortho"), out=power[first : first + 100])

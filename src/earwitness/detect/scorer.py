@@ -118,4 +118,5 @@ def padded_spectrogram(samples: Floats, reference: float) -> Floats:
     """Of the samples with as much silence after them as the network needs."""
     frames = -(-len(samples) // FRAME)
     length = max(SHORTEST_WINDOW, frames + -frames % STRIDE) * FRAME
-    return features.spectrogram(np.pad(samples, (0, length - len(samples))), reference)
+    whole = samples if length == len(samples) else np.pad(samples, (0, length - len(samples)))
+    return features.spectrogram(whole, reference)
