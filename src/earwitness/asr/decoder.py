@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -56,13 +57,14 @@ class Decoder:
         self._penalties[:, special] = self._penalties[0, facts["suppressed"]] = -np.inf
         heard = [each.shape for each in self._step.get_inputs() if each.name.startswith("heard")]
         self._tables, self._heads, self._size = len(heard), heard[0][1], heard[0][3]
+        self._room = np.empty(0, np.float32)
 
     def most_rows(self, steps: int) -> int:
         return int(np.clip(MOST_BYTES // (4 * self._tables * self._heads * self._size * steps), 1, MOST_ROWS))
 
     def decode(self, requests: Sequence[Request]) -> list[Hypothesis]:
-        """For inputs of one length. Each step gives the attention too, so timing the words needs no second pass."""
-        heard = np.empty((self._tables, len(requests), self._heads, len(requests[0].encoded), self._size), np.float32)
+        """For inputs of one length, on one thread. Each step gives the attention, so timing needs no second pass."""
+        heard = self._space(self._tables, len(requests), self._heads, len(requests[0].encoded), self._size)
         for row, request in enumerate(requests):
             (tables,) = self._memory.run(None, {"encoded": request.encoded[None]})
             heard[:, row] = tables.reshape(-1, self._tables, self._heads, self._size).transpose(1, 2, 0, 3)
@@ -92,6 +94,12 @@ class Decoder:
                 past = [table[: len(rows)] for table in past]
                 feeds = {f"heard{at}": table[: len(rows)] for at, table in enumerate(heard)}
         raise FormatError("the text is longer than Whisper's decoder can hold")
+
+    def _space(self, *shape: int) -> Floats:
+        """The same memory for every batch: having the system clear it anew took a sixth of the time."""
+        if len(self._room) < prod(shape):
+            self._room = np.empty(max(prod(shape), MOST_BYTES // 4), np.float32)
+        return self._room[: prod(shape)].reshape(shape)
 
     def _write(self, request: Request) -> Generator[int, tuple[Floats, Floats], Hypothesis]:
         """Yields each token to feed, and is sent the log probabilities of the next, with the attention."""
