@@ -26,8 +26,8 @@ def main() -> None:
     rows = [row | {"audio": folder / row["audio"]} for row in records(options.manifest.read_text("utf-8"))]
     chapters = [row for row in rows if row["source"] == "librispeech-long"]
     clips = [row for row in rows if row["split"] == "dev" and 3 <= row["duration"] <= 10]
-    read = [row for row in clips if row["source"].startswith(("librispeech", "commonvoice", "fleurs", "vctk"))]
-    short = [row for row in read if row["duration"] <= 7 and row.get("lang") == "en" and row.get("text")]
+    read = [row for row in rows if row["source"].startswith(("librispeech", "commonvoice", "fleurs", "vctk"))]
+    short = [row for row in read if 3 <= row["duration"] <= 7 and row.get("lang") == "en" and row.get("text")]
     with tempfile.TemporaryDirectory() as scratch:
         parts = {
             "detect": lambda: ratios.detect(chapters, clips, Path(scratch)),
