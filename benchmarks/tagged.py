@@ -7,6 +7,7 @@ What each system wrote is kept beside the models, and is not made again.
 
 import json
 import sys
+import tempfile
 from contextlib import chdir
 from pathlib import Path
 
@@ -16,6 +17,13 @@ from earwitness import taxonomy
 from earwitness.cli.text_table import text_table
 
 RUNS = {"tiny-en": "en", "base-en": "en", "base-zh": "zh", "wav2vec2-en": "en"}
+COLUMNS = {
+    "cer": "joint CER",
+    "tag_accuracy": "tag accuracy",
+    "breathless": "without breaths",
+    "tag_f1": "tag F1",
+    "cer_without_tags": "CER without tags",
+}
 
 
 def scores(language: str, model: str, merged: bool) -> Row:
@@ -27,11 +35,18 @@ def scores(language: str, model: str, merged: bool) -> Row:
         timed(*OURS, "transcribe", test, "--asr-model", model, "--language", language, "--hide", hidden, "--json", said)
     elif not said.exists():
         timed(*OURS, "evaluate", "transcripts", test, "--model", model, "--save", said)
-    return dict(json.loads(timed(*OURS, "evaluate", "transcripts", test, said, "--json", "-")[1]))
+    with tempfile.TemporaryDirectory() as scratch:
+        for path in (test, said):
+            Path(scratch, path).write_text(path.read_text("utf-8").replace("[breath]", ""), "utf-8")
+        whole, breathless = (
+            json.loads(timed(*OURS, "evaluate", "transcripts", Path(at, test), Path(at, said), "--json", "-")[1])
+            for at in (".", scratch)
+        )
+    return dict(whole, breathless=breathless["tag_accuracy"])
 
 
 def main(folder: str, *names: str) -> None:
-    table: list[list[object]] = [["model", "tags from", "joint CER", "tag accuracy", "tag F1", "CER without tags"]]
+    table: list[list[object]] = [["model", "tags from", *COLUMNS.values()]]
     systems = {
         "none": ("no-tags", False),
         "itself": ("tags", False),
@@ -43,8 +58,7 @@ def main(folder: str, *names: str) -> None:
             for source, (mode, merged) in systems.items():
                 if not (merged and name.startswith("wav2vec2")):
                     found = scores(RUNS[name], f"{name}-{mode}", merged)
-                    figures = (f"{found[key]:.2%}" for key in ("cer", "tag_accuracy", "tag_f1", "cer_without_tags"))
-                    table.append([name, source, *figures])
+                    table.append([name, source, *(f"{found[key]:.2%}" for key in COLUMNS)])
     print(text_table(table))
 
 

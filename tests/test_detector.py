@@ -139,3 +139,9 @@ def test_real_reading_has_breaths_and_few_other_tags(detector, corpus):
     minutes = row["duration"] / 60
     assert 3 <= labels.count("breath") / minutes <= 25
     assert (len(labels) - labels.count("breath") - labels.count("lip_smack")) / minutes <= 0.7
+
+
+def test_the_fast_model_hears_the_same_sounds(detector, talk):
+    fast = Detector.from_pretrained("fast")
+    assert (fast.classes, fast.config.name[:15]) == (detector.classes, "earwitness-fast")
+    assert [event["label"] for event in fast.detect(talk)] == ["siren", "music"]

@@ -15,7 +15,7 @@ from media import tone
 
 from earwitness.errors import EarwitnessError
 from earwitness.labels import Labels
-from earwitness.training.event_table import read_event_table
+from earwitness.training.event_table import LabelFiles
 from earwitness.training.guess import guess_labels
 from earwitness.training.manifest import read_manifest
 from earwitness.training.sources import import_data
@@ -224,7 +224,9 @@ def test_corpus_and_stats_through_the_command(data, cli):
 )
 def test_tables_as_people_save_them(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
-    assert read_event_table(tmp_path / "t.csv") == {"a.wav": [("dog bark", 0.5, 1.25)]}
+    files = LabelFiles()
+    files.add(tmp_path / "t.csv")
+    assert files.found == [(tmp_path / "t.csv", "a.wav", [("dog bark", 0.5, 1.25)])]
 
 
 @pytest.mark.parametrize(
@@ -233,4 +235,4 @@ def test_tables_as_people_save_them(tmp_path, text):
 def test_a_bad_row_is_named(tmp_path, row):
     (tmp_path / "t.csv").write_text(f"file,start,end,label\n{row}")
     with pytest.raises(EarwitnessError, match=r"t\.csv, line 2"):
-        read_event_table(tmp_path / "t.csv")
+        LabelFiles().add(tmp_path / "t.csv")

@@ -3,12 +3,14 @@
 import json
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from safetensors.torch import save_file
 from torch import nn
 
 from earwitness import Detector, taxonomy
+from earwitness.asr import engine_files
 from earwitness.bursts.locator import VocalBurstLocator
 from earwitness.detect import features
 from earwitness.detect.model_folder import EMBEDDED, REFEREE
@@ -144,3 +146,11 @@ def test_the_referee_revises_every_doubtful_frame_and_no_other_class(seed):
     referee.revise(rng.random((4 * frames, features.BINS), np.float32) * 1e-6, probs)
     assert (probs[doubtful, laugh] < 0.5).all()
     assert (probs[:, music] == 0.5).all()
+
+
+def test_signed_weights_cannot_overflow_without_vnni(whisper_tiny):
+    graphs = [*EMBEDDED.rglob("*.onnx"), *engine_files.prepare("openai/whisper-tiny").glob("*.onnx")]
+    tensors = (tensor for path in graphs for tensor in onnx.load(path).graph.initializer)
+    signed = [onnx.numpy_helper.to_array(t) for t in tensors if t.data_type == onnx.TensorProto.INT8]
+    assert len(signed) > 50
+    assert max(np.abs(array.astype(int)).max() for array in signed) <= 64

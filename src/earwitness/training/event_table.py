@@ -31,13 +31,6 @@ class LabelFiles:
             self.marked.update(found.marked)
 
 
-def read_event_table(path: Path) -> dict[str, list[Timed]]:
-    """One file's events by recording. A file that names none is about the recording that it is named after."""
-    files = LabelFiles()
-    files.add(path)
-    return {name: events for _, name, events in files.found}
-
-
 def read_label_folder(folder: Path, is_recording: Callable[[str], bool]) -> LabelFiles:
     """Text files are often notes, so one counts only if it is named after a recording."""
     files = LabelFiles()
