@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from earwitness.records import Event, Result, Word
     from earwitness.transcriber import Transcriber, transcribe
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Detector",
     "EarwitnessError",
