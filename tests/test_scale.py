@@ -19,6 +19,7 @@ from earwitness.asr.engine import Engine
 from earwitness.concurrency import Batcher
 from earwitness.detect import referee, scorer
 from earwitness.detect.events import in_order
+from earwitness.detect.model_folder import EMBEDDED
 from earwitness.errors import AudioError, OptionError
 from earwitness.gpu_graph import for_gpu
 from earwitness.inputs import find_inputs
@@ -150,6 +151,14 @@ def test_the_gpus_graphs_give_the_same_events_in_shared_batches(clips, detector,
     monkeypatch.setattr("earwitness.detect.detector.choose_device", lambda _: "cuda")
     for result, clip in zip(Detector.from_pretrained().detect_many(clips), clips, strict=True):
         assert result.events == [pytest.approx(event, abs=0.05) for event in detector.detect(clip)]
+
+
+def test_the_fast_models_gpu_graph_takes_a_batch(talk_samples):
+    graph, power = EMBEDDED / "fast" / "model.onnx", scorer.padded_spectrogram(talk_samples, 0.01)[None]
+    (exact,) = open_session(for_gpu(graph), 1).run(["probs"], {"power": power.repeat(2, axis=0)})
+    (rounded,) = open_session(graph, 1).run(["probs"], {"power": power})
+    assert exact.max() > 0.9
+    assert np.abs(exact - rounded).max() < 0.1
 
 
 def test_the_gpus_graphs_give_the_same_words(whisper_tiny, talk_samples, monkeypatch):

@@ -26,7 +26,7 @@ def for_gpu(source: Path | bytes) -> bytes:
 def _in_floats(node: onnx.NodeProto, quantised: dict[str, str]) -> list[onnx.NodeProto]:
     nodes: list[onnx.NodeProto] = []
 
-    def add(kind: str, *inputs: str, **attributes: int) -> str:
+    def add(kind: str, *inputs: str, **attributes: int | list[int]) -> str:
         nodes.append(
             helper.make_node(kind, inputs, [f"{node.output[0]}.{len(nodes)}"], None, None, None, None, **attributes)
         )
@@ -36,12 +36,22 @@ def _in_floats(node: onnx.NodeProto, quantised: dict[str, str]) -> list[onnx.Nod
         return add("Cast", name, to=onnx.TensorProto.FLOAT)
 
     if node.op_type == "DynamicQuantizeMatMul":
-        x, levels, scale, _, bias = node.input
-        add("Add", add("MatMul", x, add("Mul", floats(levels), scale)), bias)
+        x, levels, scale, *rest = node.input
+        product = add("MatMul", x, add("Mul", floats(levels), scale))
+        if rest:
+            add("Add", product, rest[1])
+    elif node.op_type == "DynamicQuantizeLSTM":
+        x, weight, recurrent, *state, _, weight_scale, _, recurrent_scale, _ = node.input
+        weights = [  # from (direction, input, output), with scales of (direction, output)
+            add("Transpose", add("Mul", add("Transpose", floats(levels), perm=[1, 0, 2]), scale), perm=[1, 2, 0])
+            for levels, scale in ((weight, weight_scale), (recurrent, recurrent_scale))
+        ]
+        add("LSTM", x, *weights, *state)
+        nodes[-1].attribute.extend(node.attribute)
     elif node.op_type == "MatMulIntegerToFloat":
         x, levels, _, scale, _, zero = node.input
         add("MatMul", quantised[x], add("Mul", add("Sub", floats(levels), floats(zero)), scale))
     else:
         return [node]
-    nodes[-1].output[0] = node.output[0]
+    nodes[-1].output[:] = node.output
     return nodes

@@ -124,10 +124,10 @@ def _open(name: str | os.PathLike[str]) -> InputContainer:
 
 
 def _quick_options(path: Path) -> dict[str, str]:
-    """A short WAV's time goes into FFmpeg's search for DTS in its samples, and a long one's into small packets."""
+    """FFmpeg is slow to search a WAV's samples for DTS, and to read a long one in small packets."""
     if path.suffix.lower() != ".wav" or not path.is_file():
         return {}
-    return {"max_probe_packets": "1"} if path.stat().st_size < SHORT_WAV_BYTES else {"max_size": "65536"}
+    return {"max_probe_packets": "1"} | ({"max_size": "65536"} if path.stat().st_size > SHORT_WAV_BYTES else {})
 
 
 def _choose(streams: tuple[av.AudioStream, ...], number: int | None) -> int:

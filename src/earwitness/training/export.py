@@ -17,6 +17,7 @@ from earwitness.detect import features
 from earwitness.detect.model_folder import BURST, UNCLAIMED
 from earwitness.records import Floats
 from earwitness.training.article import ArticleNetwork
+from earwitness.training.dense_int8 import quantise_dense
 from earwitness.training.mixer import Mixer
 from earwitness.training.network import Network
 from earwitness.training.referee import RefereeNetwork
@@ -55,7 +56,7 @@ class _Examples:
 
 
 def export(network: Network | ArticleNetwork, outputs: Sequence[str], mixer: Mixer, path: Path) -> None:
-    """Write the probabilities of `outputs`. The convolutional trunk, which is most of the work, becomes int8."""
+    """Write the probabilities of `outputs`. The layers that are most of the work become int8."""
     module = _Outputs(network, list(mixer.bank.column), outputs)
     exact = trace(module, torch.ones(1, 256, features.BINS), "power", ["probs", "hidden"])
     with tempfile.TemporaryDirectory() as scratch:
@@ -70,6 +71,9 @@ def export(network: Network | ArticleNetwork, outputs: Sequence[str], mixer: Mix
             per_channel=True,
             reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
         )
+    model = onnx.load(path)
+    quantise_dense(model)
+    onnx.save(model, path)
 
 
 def export_referee(network: RefereeNetwork, outputs: Sequence[str], reported: Sequence[str], path: Path) -> None:

@@ -13,9 +13,11 @@ from transformers.models.auto import modeling_auto
 
 from earwitness.asr import engine_files
 from earwitness.errors import ModelError, OptionError
+from earwitness.intervals import runs
 from earwitness.records import SAMPLE_RATE, Floats
 from earwitness.script import is_punctuation
 from earwitness.training.tagged.text import pieces, tag_names
+from earwitness.training.tagged.utterances import Times
 from earwitness.training.tuning import shorten
 
 LORA_RANK, LORA_ALPHA = 8, 32
@@ -51,9 +53,8 @@ class Family(ABC):
     @abstractmethod
     def recognise(self, clips: Sequence[Floats], language: str) -> list[str]: ...
 
-    def loss(self, clips: Sequence[Floats], labels: Sequence[list[int]]) -> torch.Tensor:
-        padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(ids, dtype=torch.long) for ids in labels], True, IGNORED)
-        loss: torch.Tensor = self.model(**self._inputs(clips), labels=padded.to(self.model.device)).loss
+    def loss(self, clips: Sequence[Floats], labels: Sequence[list[int]], times: Sequence[Times]) -> torch.Tensor:
+        loss: torch.Tensor = self._run(clips, labels).loss
         return loss
 
     def save(self, out: Path) -> None:
@@ -62,6 +63,10 @@ class Family(ABC):
 
     def _whole(self) -> Any:
         return self.model
+
+    def _run(self, clips: Sequence[Floats], labels: Sequence[list[int]]) -> Any:
+        padded = torch.nn.utils.rnn.pad_sequence([torch.tensor(ids, dtype=torch.long) for ids in labels], True, IGNORED)
+        return self.model(**self._inputs(clips), labels=padded.to(self.model.device))
 
     def _inputs(self, clips: Sequence[Floats]) -> Any:
         padding = "max_length" if self.model.config.model_type == "whisper" else "longest"
@@ -165,10 +170,36 @@ class Ctc(Family):
             token for token in self._encode(" ".join(" ".join(words).split())) if token != self.tokenizer.unk_token_id
         ]
 
+    def loss(self, clips: Sequence[Floats], labels: Sequence[list[int]], times: Sequence[Times]) -> torch.Tensor:
+        """Where a sound's times are known, its frames learn its symbol too. CTC alone takes far longer to find it."""
+        output = self._run(clips, labels)
+        targets = torch.full(output.logits.shape[:2], IGNORED, device=output.logits.device)
+        rate, known = targets.shape[1] * SAMPLE_RATE / max(map(len, clips)), self._tags
+        for row, ids, spans in zip(targets, labels, times, strict=True):
+            if len(tags := [token for token in ids if token in known]) == len(spans):
+                for tag, (start, end) in zip(tags, spans, strict=True):
+                    row[max(0, round(start * rate)) : round(end * rate)] = tag
+        frames = torch.nn.functional.cross_entropy(output.logits.float().transpose(1, 2), targets, reduction="sum")
+        loss: torch.Tensor = output.loss + frames / max(1, sum(map(len, labels)))
+        return loss
+
     def recognise(self, clips: Sequence[Floats], language: str) -> list[str]:
         """One at a time, since padding changes what many of these models hear."""
-        best = (self.model(**self._inputs([clip])).logits[0].argmax(1) for clip in clips)
-        return [self.tokenizer.decode(ids) for ids in best]
+        return [self.tokenizer.decode(self._best(self.model(**self._inputs([clip])).logits[0])) for clip in clips]
+
+    def _best(self, logits: torch.Tensor) -> torch.Tensor:
+        """The likeliest symbol of each frame, except that a stretch of sound gets one name."""
+        best, tags = logits.argmax(1), self._tags
+        odds = logits.softmax(1)[:, tags].cpu().numpy()
+        for first, stop in runs(odds.sum(1) > 0.5, bridge=10):
+            best[first:stop] = tags[odds[first:stop].sum(0).argmax()]
+        return best
+
+    @property
+    def _tags(self) -> list[int]:
+        added = self.tokenizer.added_tokens_decoder.items()
+        special = self.tokenizer.all_special_ids
+        return [index for index, token in added if token.content.startswith("[") and index not in special]
 
     def _encode(self, text: str) -> list[int]:
         return list(self.tokenizer(text, add_special_tokens=False).input_ids)

@@ -86,7 +86,8 @@ class _Tuner:
 
     def loss(self, batch: Sequence[Utterance]) -> torch.Tensor:
         labels = [self._family.labels(each.text or "", each.lang) for each in batch]
-        return self._family.loss([_samples(each, self._family.longest) for each in batch], labels)
+        clips = [_samples(each, self._family.longest) for each in batch]
+        return self._family.loss(clips, labels, [each.times for each in batch])
 
     def validate(self) -> tuning.Figures:
         pairs = zip(self._held_out, recognise(self._family, self._held_out), strict=True)

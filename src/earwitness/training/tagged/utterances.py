@@ -10,6 +10,8 @@ from earwitness.errors import FormatError
 from earwitness.formats.results import json_objects
 from earwitness.textfile import place, printable, read_text
 
+Times = tuple[tuple[float, float], ...]
+
 _SPLITS = {"val": "dev", "valid": "dev", "validation": "dev"}
 
 
@@ -22,6 +24,7 @@ class Utterance:
     lang: str = ""
     speaker: str = ""
     is_result: bool = False
+    times: Times = ()  # of a manifest's events
 
     @property
     def path(self) -> Path:
@@ -66,4 +69,5 @@ def _utterance(record: dict[str, Any], folder: Path) -> Utterance:
         printable(record.get(name) or record.get(other)).strip()
         for name, other in (("split", ""), ("lang", "language"), ("group", "speaker"))
     )
-    return Utterance(audio, text, folder, split_name(split), lang, speaker, is_result)
+    times = sorted((float(start), float(end)) for _, start, end in ("kind" in record and record.get("events")) or ())
+    return Utterance(audio, text, folder, split_name(split), lang, speaker, is_result, tuple(times))

@@ -1,0 +1,37 @@
+"""A detector's linear and recurrent layers in int8, with their inputs quantised as they come."""
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from earwitness.asr.encoder_graph import LARGEST_WEIGHT
+from earwitness.onnx_graph import FUSED
+
+_LINEAR = ("/fine/", "/middle/", "/coarse/", "/join/")
+
+
+def quantise_dense(model: onnx.ModelProto) -> None:
+    graph = model.graph
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+
+    def quantised(name: str, recurrent: bool) -> list[str]:
+        """The names of the levels, each output's scale and, for a recurrent layer, its zero point."""
+        weight = numpy_helper.to_array(constants[name])
+        weight = weight.swapaxes(-1, -2) if recurrent else weight
+        scale = np.maximum(np.abs(weight).max(axis=-2), 1e-12) / LARGEST_WEIGHT
+        arrays = [np.rint(weight / scale[..., None, :]).astype(np.int8), scale]
+        arrays += [np.zeros(scale.shape, np.int8)] * recurrent
+        graph.initializer.remove(constants[name])
+        graph.initializer.extend(numpy_helper.from_array(array, f"{name}.{at}") for at, array in enumerate(arrays))
+        return [f"{name}.{at}" for at in range(len(arrays))]
+
+    for node in graph.node:
+        if node.op_type == "MatMul" and node.name.startswith(_LINEAR):
+            node.input[1:] = quantised(node.input[1], False)
+            node.op_type, node.domain = "DynamicQuantizeMatMul", FUSED
+        elif node.op_type == "LSTM":
+            (weight, *of_weight), (recurrent, *of_recurrent) = (quantised(name, True) for name in node.input[1:3])
+            node.input[1:] = [weight, recurrent, *node.input[3:7], "", *of_weight, *of_recurrent]
+            node.op_type, node.domain = "DynamicQuantizeLSTM", FUSED
+    if all(opset.domain != FUSED for opset in model.opset_import):
+        model.opset_import.append(helper.make_opsetid(FUSED, 1))
