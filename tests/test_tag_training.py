@@ -134,3 +134,19 @@ def test_a_speaker_in_both_splits_is_refused(spliced, tmp_path):
     write_manifest(tmp_path / "m.jsonl", [replace(spliced[0], split=split, group="ann") for split in ("train", "dev")])
     with pytest.raises(EarwitnessError, match="ann speaks in both"):
         train_asr([tmp_path / "m.jsonl"], tmp_path / "m", Recipe("tiny"))
+
+
+def test_ctc_learns_a_timed_tag_on_its_frames_and_names_a_sound_once(small_ctc):
+    family, clips = families.load(small_ctc), [np.random.default_rng(0).standard_normal(16_000, np.float32)]
+    family.prepare(["a [cough]", "[laugh] b"], 0)
+    family.model.eval()
+    labels = [family.labels("a [cough]", "en")]
+    untimed, timed, mismatched = (family.loss(clips, labels, [t]) for t in ((), ((0.5, 0.9),), ((0, 1), (1, 2))))
+    assert timed > untimed == mismatched
+    blank, (cough, laugh) = (
+        family.tokenizer.pad_token_id,
+        family.tokenizer.convert_tokens_to_ids(["[cough]", "[laugh]"]),
+    )
+    frames = torch.tensor([cough, laugh, blank, cough, *[blank] * 20, laugh])
+    logits = 20.0 * torch.nn.functional.one_hot(frames, len(family.tokenizer))
+    assert family.tokenizer.decode(family._best(logits)).replace(" ", "") == "[cough][laugh]"

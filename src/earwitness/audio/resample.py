@@ -82,7 +82,7 @@ def _to_float(block: NDArray[Any]) -> Floats:
     if block.dtype.kind == "f":
         return np.ascontiguousarray(block, np.float32)
     half_range = 2.0 ** (8 * block.itemsize - 1)
-    scaled = np.divide(block, half_range, dtype=np.float32, order="C")
+    scaled: Floats = np.divide(block, half_range, dtype=np.float32, order="C")
     return scaled - 1 if block.dtype.kind == "u" else scaled
 
 
