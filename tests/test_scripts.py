@@ -47,6 +47,7 @@ def test_a_plan_is_balanced(count, seed):
         ("Well [sigh] the 9 o'clock is gone.", "digits"),
         ("唉[sigh]最后一班车走了。", "language"),
         ("Oh [sigh] no.", "words"),
+        ("The reader also makes these sounds [sigh] each one.", "repeats the request"),
     ],
 )
 def test_each_sentence_is_checked(text, reason):

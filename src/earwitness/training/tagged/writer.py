@@ -25,10 +25,16 @@ from earwitness.training.tagged.text import parse, pieces, without_tags, written
 
 FEWEST_WORDS, MOST_WORDS = 4, 80
 SAVE_EVERY_S = 5
+ECHO = 6  # words in a row that an answer may not share with the request
 TOO_ALIKE = 90  # per cent
 _NAMES = {"en": "English", "zh": "Mandarin Chinese"}
 
 log = logging.getLogger(__name__)
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = parse(text).words
+    return {tuple(words[first : first + ECHO]) for first in range(len(words) - ECHO + 1)}
 
 
 def fault(text: str, entry: Entry, language: str) -> str:
@@ -42,6 +48,7 @@ def fault(text: str, entry: Entry, language: str) -> str:
         "it does not have exactly the tags listed": sorted(tag.name for tag in tags) != sorted(entry.tags),
         "it has other brackets or markup": any(tag.span for tag in tags) or re.search(r"[][<>(){}（）【】*#]", plain),
         f"it does not have {FEWEST_WORDS} to {MOST_WORDS} words": not FEWEST_WORDS <= len(words) <= MOST_WORDS,
+        "it repeats the request": _phrases(text) & _phrases(taxonomy.data_table("scripts")["request"]),
         "it has digits": any(map(str.isdigit, plain)),
         "it is in another language": han < 0.9
         if re.search("(?i)chinese|mandarin|cantonese|japanese", language)
