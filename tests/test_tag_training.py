@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 from earwitness import load_audio, transcribe
 from earwitness.errors import EarwitnessError, OptionError
 from earwitness.training import tuning
-from earwitness.training.manifest import Row, write_manifest
+from earwitness.training.manifest import Row, read_manifest, write_manifest
 from earwitness.training.tagged import families
 from earwitness.training.tagged.splice import Splicing, splice
 from earwitness.training.tagged.text import tag_names, without_tags
@@ -86,7 +86,9 @@ def small_ctc(tmp_path):
 
 
 def test_ctc_learns_tags_and_letters_as_new_symbols(manifest, small_ctc, tmp_path):
-    train_asr([manifest], tmp_path / "m", Recipe(small_ctc), epochs=300, learning_rate=3e-3)
+    # Without times: a random network that learns by heart puts its letters anywhere, even inside the sound.
+    write_manifest(untimed := tmp_path / "u.jsonl", [replace(row, events=[]) for row in read_manifest(manifest)])
+    train_asr([untimed], tmp_path / "m", Recipe(small_ctc), epochs=300, learning_rate=3e-3)
     (said,) = transcribe_with(str(tmp_path / "m"), read_utterances(manifest)[:1], None, "cpu")
     assert said.text.lower() == read_utterances(manifest)[0].text.lower().replace(".", "")
 
@@ -96,9 +98,9 @@ def test_a_resumed_run_ends_as_an_unbroken_one(manifest, small_ctc, tmp_path, mo
         train_asr([manifest], tmp_path / name, Recipe(small_ctc), epochs=epochs, batch=1, validate_every=2)
         return load_file(tmp_path / name / "model.safetensors")["lm_head.weight"]
 
-    whole, loss, calls = train("whole"), families.Family.loss, iter(range(3))
+    whole, loss, calls = train("whole"), families.Ctc.loss, iter(range(3))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(families.Family, "loss", lambda *arguments: (next(calls), loss(*arguments))[1])
+        patch.setattr(families.Ctc, "loss", lambda *arguments: (next(calls), loss(*arguments))[1])
         train("broken")
     with pytest.raises(OptionError, match="other data or settings"):
         train("broken", epochs=7)

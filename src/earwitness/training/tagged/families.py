@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from transformers.models.auto import modeling_auto
@@ -188,11 +189,13 @@ class Ctc(Family):
         return [self.tokenizer.decode(self._best(self.model(**self._inputs([clip])).logits[0])) for clip in clips]
 
     def _best(self, logits: torch.Tensor) -> torch.Tensor:
-        """The likeliest symbol of each frame, except that a stretch of sound gets one name."""
+        """The likeliest symbol of each frame, except that a stretch of sound with no letter in it gets one name."""
         best, tags = logits.argmax(1), self._tags
         odds = logits.softmax(1)[:, tags].cpu().numpy()
-        for first, stop in runs(odds.sum(1) > 0.5, bridge=10):
-            best[first:stop] = tags[odds[first:stop].sum(0).argmax()]
+        sound = odds.sum(1) > 0.5
+        for start, end in runs(sound | np.isin(best.cpu(), [self.tokenizer.pad_token_id, *tags])):
+            for first, stop in start + np.array(runs(sound[start:end], bridge=10), int).reshape(-1, 2):
+                best[first:stop] = tags[odds[first:stop].sum(0).argmax()]
         return best
 
     @property
