@@ -5,11 +5,20 @@ from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from earwitness.records import Floats
 
 FUSED = "com.microsoft"  # the domain of ONNX Runtime's own operations
+# Without VNNI, x86 adds pairs of uint8 x int8 products in 16 bits. Weights up to 63 cannot overflow that.
+LARGEST_WEIGHT = 63
+
+
+def seven_bits(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """The levels of a weight that is (..., inputs, outputs), and each output's scale."""
+    scale = np.maximum(np.abs(weight).max(axis=-2), 1e-12) / LARGEST_WEIGHT
+    return np.rint(weight / scale[..., None, :]).astype(np.int8), scale
 
 
 class Graph:

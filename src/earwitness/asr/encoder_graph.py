@@ -5,11 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from earwitness.asr.checkpoint import Checkpoint
-from earwitness.onnx_graph import FUSED, Graph
+from earwitness.onnx_graph import FUSED, Graph, seven_bits
 from earwitness.records import Floats
-
-# Without VNNI, x86 adds pairs of uint8 x int8 products in 16 bits. Weights up to 63 cannot overflow that.
-LARGEST_WEIGHT = 63
 
 
 class EncoderGraph(Graph):
@@ -21,12 +18,10 @@ class EncoderGraph(Graph):
         return self.project(x, *self.weights.linear(*names))
 
     def project(self, x: str, weight: Floats, bias: Floats) -> str:
-        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / LARGEST_WEIGHT
-        quantised = np.rint(weight.T / scale).astype(np.int8)
-        return self.node("DynamicQuantizeMatMul", x, quantised, scale, "", bias, domain=FUSED)
+        return self.node("DynamicQuantizeMatMul", x, *seven_bits(weight.T), "", bias, domain=FUSED)
 
     def project_rows(self, x: str, weight: Floats, bias: Floats) -> str:
-        """For GELU's output. A few of its rows are hundreds of times the others, which one scale would round away."""
+        """For GELU's output. A few of its rows are far larger than the others, which one scale would round away."""
         peak = self.node("Max", self.node("ReduceMax", x, np.array([-1])), np.float32(0.2))
         product = self.project(self.node("Div", x, peak), weight, np.zeros_like(bias))
         return self.node("Add", self.node("Mul", product, peak), bias)

@@ -47,9 +47,7 @@ def at_usual_level(samples: Floats) -> Floats:
 def spectrogram(samples: Floats, reference: float) -> Floats:
     """Power as (time, BINS), four rows per frame. The rows of a sound at `reference` level sum to 1."""
     lead = (_SPAN - HOP) // 2
-    padded = np.zeros(len(samples) + FFT_SIZE - HOP, np.result_type(samples, np.float32))
-    padded[lead : lead + len(samples)] = samples
-    return _power(padded, reference)
+    return _power(np.pad(samples, (lead, FFT_SIZE - HOP - lead)), reference)
 
 
 def centred_spectrogram(samples: Floats) -> Floats:

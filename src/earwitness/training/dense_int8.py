@@ -1,11 +1,13 @@
 """A detector's linear and recurrent layers in int8, with their inputs quantised as they come."""
 
+from typing import Any
+
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from earwitness.asr.encoder_graph import LARGEST_WEIGHT
-from earwitness.onnx_graph import FUSED
+from earwitness.onnx_graph import FUSED, seven_bits
 
 _LINEAR = ("/fine/", "/middle/", "/coarse/", "/join/")
 
@@ -17,10 +19,8 @@ def quantise_dense(model: onnx.ModelProto) -> None:
     def quantised(name: str, recurrent: bool) -> list[str]:
         """The names of the levels, each output's scale and, for a recurrent layer, its zero point."""
         weight = numpy_helper.to_array(constants[name])
-        weight = weight.swapaxes(-1, -2) if recurrent else weight
-        scale = np.maximum(np.abs(weight).max(axis=-2), 1e-12) / LARGEST_WEIGHT
-        arrays = [np.rint(weight / scale[..., None, :]).astype(np.int8), scale]
-        arrays += [np.zeros(scale.shape, np.int8)] * recurrent
+        levels, scale = seven_bits(weight.swapaxes(-1, -2) if recurrent else weight)
+        arrays: list[NDArray[Any]] = [levels, scale, np.zeros(scale.shape, np.int8)] if recurrent else [levels, scale]
         graph.initializer.remove(constants[name])
         graph.initializer.extend(numpy_helper.from_array(array, f"{name}.{at}") for at, array in enumerate(arrays))
         return [f"{name}.{at}" for at in range(len(arrays))]
