@@ -12,11 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from earwitness import load_audio, taxonomy
-from earwitness.intervals import runs
-from earwitness.records import Floats
-from earwitness.training.align import TagTimer
-from earwitness.training.manifest import Row, read_manifest
+from earwitness import load_audio
+from earwitness.core import taxonomy
+from earwitness.core.intervals import runs
+from earwitness.core.records import Floats
+from earwitness.corpus.align import TagTimer
+from earwitness.corpus.manifest import Row, read_manifest
 
 
 def trimmed(row: Row, below_peak_db: float, bridge: int) -> Floats:

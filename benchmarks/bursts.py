@@ -18,10 +18,10 @@ import torch
 import transformers
 
 from earwitness import VocalBurstCaptioner, VocalBurstPipeline, load_audio
+from earwitness.audio.levels import loudest
 from earwitness.bursts import lexicon
-from earwitness.bursts.cuts import loudest
-from earwitness.records import Floats
-from earwitness.training.manifest import read_manifest
+from earwitness.core.records import Floats
+from earwitness.corpus.manifest import read_manifest
 
 WINDOW = 30 * 16_000
 LEFT_OUT = {"breath", "lip_smack", "whisper", "chew", "snore"}

@@ -16,7 +16,7 @@ from harness import OURS, Row, joined, records, repeated, timed
 
 from earwitness.audio.writer import write_audio
 from earwitness.cli.text_table import text_table
-from earwitness.records import SAMPLE_RATE
+from earwitness.core.records import SAMPLE_RATE
 
 
 class _InstantModel(BaseHTTPRequestHandler):

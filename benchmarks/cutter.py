@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 
 from earwitness import load_audio
+from earwitness.audio.levels import FRAME, frame_power
 from earwitness.audio.writer import write_audio
-from earwitness.detect.features import FRAME, frame_power
-from earwitness.records import SAMPLE_RATE, Floats
+from earwitness.core.records import SAMPLE_RATE, Floats
 
 TOLERANCE_S = 0.3
 TROUBLES = ("false start", "", "twice", "", "pause", "", "false start", "skipped", "", "")

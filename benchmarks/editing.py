@@ -12,9 +12,9 @@ import numpy as np
 
 from earwitness import Detector, edit, load_audio
 from earwitness.audio.writer import write_audio
-from earwitness.intervals import paint
-from earwitness.records import SAMPLE_RATE, Floats
-from earwitness.training.manifest import read_manifest
+from earwitness.core.intervals import paint
+from earwitness.core.records import SAMPLE_RATE, Floats
+from earwitness.corpus.manifest import read_manifest
 
 CLIPS = 60
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from earwitness.cli.text_table import text_table
-from earwitness.export import Export
-from earwitness.given_words import GivenWords
+from earwitness.core.records import Event, Result
 from earwitness.merge.turns import retag
-from earwitness.records import Event, Result
+from earwitness.output.writers import Export
+from earwitness.pipeline.given_words import GivenWords
 
 FORMATS = ("json", "srt", "textgrid", "eaf", "html")
 PACE_S = 0.36

@@ -13,7 +13,7 @@ from scipy.signal import resample_poly
 
 from earwitness import load_audio
 from earwitness.audio.writer import write_audio
-from earwitness.records import SAMPLE_RATE, Floats
+from earwitness.core.records import SAMPLE_RATE, Floats
 
 OURS = [sys.executable, "-m", "earwitness"]
 Row = dict[str, Any]

@@ -13,10 +13,10 @@ import numpy as np
 from harness import OURS, Row, joined, peak_megabytes, records, repeated, timed
 from huggingface_hub import hf_hub_download
 
-from earwitness.asr import engine_files
 from earwitness.audio.writer import write_audio
-from earwitness.records import SAMPLE_RATE, Floats
-from earwitness.runtime import thread_count
+from earwitness.core.records import SAMPLE_RATE, Floats
+from earwitness.runtime.session import thread_count
+from earwitness.whisper import engine_files
 
 PEER = [sys.executable, str(Path(__file__).with_name("faster_whisper_job.py"))]
 HOUR = 3600
@@ -26,7 +26,7 @@ def article_speed() -> float:
     """Times real time of the forward pass alone, on 8 s windows every 2 s, at its best batch size."""
     import torch
 
-    from earwitness.training.article import ArticleNetwork
+    from earwitness.training.detector.article import ArticleNetwork
 
     torch.set_num_threads(thread_count(None))
     network, speeds = ArticleNetwork(54, 0).eval(), []

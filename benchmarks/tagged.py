@@ -13,8 +13,8 @@ from pathlib import Path
 
 from harness import OURS, Row, records, timed
 
-from earwitness import taxonomy
 from earwitness.cli.text_table import text_table
+from earwitness.core import taxonomy
 
 RUNS = {"tiny-en": "en", "base-en": "en", "base-zh": "zh", "wav2vec2-en": "en"}
 COLUMNS = {

@@ -2,15 +2,13 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from earwitness import Detector, load_audio
 
-ROOT = Path(__file__).parent.parent
-CORPUS = ROOT.parent / "shared" / "corpus"
+from paths import CORPUS, ROOT
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
@@ -44,8 +42,8 @@ def corpus():
 @pytest.fixture(scope="session")
 def whisper_tiny():
     """The folder of openai/whisper-tiny."""
-    from earwitness.asr.engine_files import find_checkpoint
-    from earwitness.hub import NotDownloadedError
+    from earwitness.runtime.hub import NotDownloadedError
+    from earwitness.whisper.engine_files import find_checkpoint
 
     try:
         return find_checkpoint("openai/whisper-tiny")

@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
+from earwitness.core.records import Result, Word, json_line
 from earwitness.merge.turns import retag
-from earwitness.records import Result, Word, json_line
 
 AWKWARD = ["<b>&", '"quoted"', "=1+1", "你好", "a-->b", "{\\an8}x", "</script><i>", "C:\\New", "&amp;"]
 

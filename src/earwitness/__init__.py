@@ -9,14 +9,14 @@ if TYPE_CHECKING:
     from earwitness.bursts.locator import VocalBurstLocator
     from earwitness.bursts.namer import ProductionBurstScorer, VocalBurstNamer
     from earwitness.bursts.pipeline import VocalBurstPipeline
+    from earwitness.core.records import Event, Result, Word
+    from earwitness.curate.editing import edit
     from earwitness.detect.detector import Detector
-    from earwitness.editing import edit
     from earwitness.errors import EarwitnessError
-    from earwitness.export import save
     from earwitness.formats.results import read_results
     from earwitness.merge import clean, rich_transcript
-    from earwitness.records import Event, Result, Word
-    from earwitness.transcriber import Transcriber, transcribe
+    from earwitness.output.writers import save
+    from earwitness.pipeline.transcriber import Transcriber, transcribe
 
 __version__ = "0.2.0"
 __all__ = [
@@ -48,13 +48,13 @@ _HOMES = {
     "bursts.namer": ["ProductionBurstScorer", "VocalBurstNamer"],
     "bursts.pipeline": ["VocalBurstPipeline"],
     "detect.detector": ["Detector"],
-    "editing": ["edit"],
+    "curate.editing": ["edit"],
     "errors": ["EarwitnessError"],
-    "export": ["save"],
+    "output.writers": ["save"],
     "formats.results": ["read_results"],
     "merge": ["clean", "rich_transcript"],
-    "records": ["Event", "Result", "Word"],
-    "transcriber": ["Transcriber", "transcribe"],
+    "core.records": ["Event", "Result", "Word"],
+    "pipeline.transcriber": ["Transcriber", "transcribe"],
 }
 
 

@@ -1,1 +1,1 @@
-"""Words and their times, from Whisper."""
+"""Recognisers: from a recording's speech to timed words."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from earwitness.detect.features import FRAME
-from earwitness.intervals import paint, runs
-from earwitness.records import Floats
+from earwitness.audio.levels import FRAME
+from earwitness.core.intervals import paint, runs
+from earwitness.core.records import Floats
 
 LONGEST = 750  # frames of 40 ms
 MARGIN = 12  # frames kept on each side of speech; pauses of up to twice this stay whole

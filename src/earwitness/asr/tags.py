@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earwitness import taxonomy
 from earwitness.asr.chunks import Chunk
-from earwitness.detect import features
-from earwitness.detect.features import FRAME_S
-from earwitness.intervals import runs
-from earwitness.records import Event
-from earwitness.vocabulary import any_class, known_class
+from earwitness.audio import levels
+from earwitness.audio.levels import FRAME_S
+from earwitness.core import taxonomy
+from earwitness.core.intervals import runs
+from earwitness.core.records import Event
+from earwitness.core.vocabulary import any_class, known_class
 
 NEAR_S = 0.2  # a tag and an event of its class this close together are one sound
 
@@ -47,7 +47,7 @@ def locate(chunk: Chunk, start: float, end: float, earliest: float, latest: floa
     """On the chunk's clock, the sound that is no speech and best fits a tag's own times, within the limits."""
     first = min(int(earliest / FRAME_S), len(chunk) - 1)
     stop = int(np.clip(np.ceil(latest / FRAME_S), first + 1, len(chunk)))
-    power = features.frame_power(chunk.samples[first:stop].ravel()) * (chunk.speech[first:stop] < 0.5)
+    power = levels.frame_power(chunk.samples[first:stop].ravel()) * (chunk.speech[first:stop] < 0.5)
     sounds = [(first + a, first + b) for a, b in runs(power > power.max() / 200, bridge=8) if b - a > 1]
     closeness = np.exp(
         -np.abs(np.arange(first, stop) - np.clip(np.arange(first, stop), start / FRAME_S, end / FRAME_S)) / 8

@@ -13,7 +13,7 @@ from earwitness.audio.container import Track
 from earwitness.audio.resample import resample
 from earwitness.audio.writer import write_audio
 from earwitness.errors import AudioError, OptionError
-from earwitness.outfile import replacing
+from earwitness.files.atomic import replacing
 
 Block = NDArray[Any]  # (samples, channels) in double precision, which holds every PCM format exactly
 

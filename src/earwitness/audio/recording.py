@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from earwitness.audio.container import Track, is_pipe
 from earwitness.audio.resample import array_blocks, by_channel, resample
+from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.errors import AudioError
-from earwitness.records import SAMPLE_RATE, Floats
 
 Source = str | os.PathLike[str] | ArrayLike
 Progress = Callable[[float, float], None]  # seconds done, and the length that the file states (0 if none)

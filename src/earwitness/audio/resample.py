@@ -8,8 +8,8 @@ import av
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.errors import AudioError
-from earwitness.records import SAMPLE_RATE, Floats
 
 BLOCK_S = 2
 MOST_CHANNELS = 64

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from earwitness.asr import engine_files, mel, words
-from earwitness.asr.decoder import Request
-from earwitness.asr.engine import Engine
-from earwitness.audio import Source
+from earwitness.audio import Source, levels
+from earwitness.audio.levels import loudest
 from earwitness.bursts import lexicon, traits
-from earwitness.bursts.cuts import Cut, as_cuts, loudest
+from earwitness.bursts.cuts import Cut, as_cuts
 from earwitness.bursts.namer import LOCATED_GATE, VocalBurstNamer
-from earwitness.detect import features
+from earwitness.core.records import Floats
 from earwitness.errors import OptionError
-from earwitness.records import Floats
-from earwitness.runtime import choose_device, thread_count
+from earwitness.runtime.session import choose_device, thread_count
+from earwitness.whisper import engine_files, mel, tokens
+from earwitness.whisper.decoder import Request
+from earwitness.whisper.engine import Engine
 
 BATCH = 16
 STOCK_STEPS = 400  # stock Whisper hears the loudest 4 s
@@ -75,16 +75,16 @@ class VocalBurstCaptioner:
 
     def _texts(self, clips: Sequence[Floats], temperature: float) -> list[str]:
         texts = [""] * len(clips)
-        audible = [index for index, clip in enumerate(clips) if not features.is_silent(clip)]
+        audible = [index for index, clip in enumerate(clips) if not levels.is_silent(clip)]
         for batch in (audible[first : first + BATCH] for first in range(0, len(audible), BATCH)):
             steps = min(STOCK_STEPS, self._engine.steps) if self.stock else self._engine.steps
-            heard = [loudest(clips[index], steps * mel.HOP // features.FRAME) for index in batch]
+            heard = [loudest(clips[index], steps * mel.HOP // levels.FRAME) for index in batch]
             if self.stock:
-                heard = [features.at_usual_level(clip) for clip in heard]
+                heard = [levels.at_usual_level(clip) for clip in heard]
             opening, most = (["Ġ("], STOCK_TOKENS) if self.stock else ([], MOST_TOKENS)
             requests = [Request(self._engine.encode(c, steps), "en", opening, most, temperature, True) for c in heard]
             for index, said in zip(batch, self._engine.decode(requests), strict=True):
-                texts[index] = " ".join(words.decode(said.tokens).split())
+                texts[index] = " ".join(tokens.decode(said.tokens).split())
         return texts
 
     def _sentence(self, cut: Cut, text: str, label: str, name: str) -> str:

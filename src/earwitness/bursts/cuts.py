@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earwitness.audio import Recording, Source, load_audio
-from earwitness.detect import features
-from earwitness.detect.features import USUAL_LEVEL
+from earwitness.audio import Recording, Source, levels, load_audio
+from earwitness.audio.levels import USUAL_LEVEL
+from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.errors import OptionError
-from earwitness.records import SAMPLE_RATE, Floats
 
 _CONTEXT = 10 * SAMPLE_RATE
 
@@ -39,13 +38,5 @@ def cut_out(recording: Recording, spans: Iterable[tuple[float, float]]) -> Itera
             held, offset = np.concatenate([held[past:], block]), offset + past
         before, samples, after = np.split(held, [first - offset, stop - offset])
         around = np.concatenate([before[-_CONTEXT:], after[:_CONTEXT]])
-        level = features.level(around) if len(around) > 2 * SAMPLE_RATE else 0
-        yield Cut(samples.copy(), level if level > features.level(samples) / 1000 else USUAL_LEVEL)
-
-
-def loudest(samples: Floats, frames: int) -> Floats:
-    """The stretch of at most so many frames that holds the most energy."""
-    if len(samples) <= frames * features.FRAME:
-        return samples
-    first = int(np.convolve(features.frame_power(samples), np.ones(frames), "valid").argmax()) * features.FRAME
-    return samples[first : first + frames * features.FRAME]
+        level = levels.level(around) if len(around) > 2 * SAMPLE_RATE else 0
+        yield Cut(samples.copy(), level if level > levels.level(samples) / 1000 else USUAL_LEVEL)

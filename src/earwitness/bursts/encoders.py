@@ -5,15 +5,14 @@ from typing import Protocol
 
 import numpy as np
 
-from earwitness.bursts.cuts import loudest
-from earwitness.detect import features
-from earwitness.detect.features import FRAME
+from earwitness.audio import levels
+from earwitness.audio.levels import FRAME, loudest
+from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.detect.model_folder import NETWORK, REFEREE, ModelConfig, is_published
 from earwitness.detect.referee import SPAN
 from earwitness.detect.scorer import padded_spectrogram
 from earwitness.errors import ModelError
-from earwitness.records import SAMPLE_RATE, Floats
-from earwitness.runtime import open_session
+from earwitness.runtime.session import open_session
 
 OWN = "own:"  # before a detector's name, this names the encoder that is its networks
 _LEAD = 4  # frames of silence before and after a cut
@@ -51,7 +50,7 @@ class _DetectorEncoder:
 
     def __call__(self, samples: Floats) -> Floats:
         heard = loudest(samples, SPAN - 2 * _LEAD)
-        power = padded_spectrogram(np.pad(heard - heard.mean(), _LEAD * FRAME), features.level(heard))
+        power = padded_spectrogram(np.pad(heard - heard.mean(), _LEAD * FRAME), levels.level(heard))
         frames = slice(_LEAD, _LEAD - (-len(heard) // FRAME))
         hidden = [session.run(["hidden"], {"power": power[None]})[0][0, frames] for session in self._sessions]
         return np.concatenate([*map(_pooled, hidden), np.log([len(samples) / SAMPLE_RATE], dtype=np.float32)])
@@ -74,7 +73,7 @@ class _HubEncoder:
 
     def __call__(self, samples: Floats) -> Floats:
         heard = loudest(samples, SPAN)
-        heard = np.pad(features.at_usual_level(heard), (0, max(0, 3 * FRAME - len(heard))))
+        heard = np.pad(levels.at_usual_level(heard), (0, max(0, 3 * FRAME - len(heard))))
         inputs = self._extract(heard, sampling_rate=SAMPLE_RATE, return_tensors="pt")
         layers = self._model(**inputs, output_hidden_states=True).hidden_states
         share = len(heard) / getattr(self._extract, "n_samples", len(heard))  # Whisper pads to 30 s

@@ -8,8 +8,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from earwitness.core.records import Floats
 from earwitness.errors import ModelError
-from earwitness.records import Floats
 
 FORMAT_VERSION = 1
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from earwitness.taxonomy import data_table
+from earwitness.core.taxonomy import data_table
 
 NO_BURST = "no_burst"
 CLASSES: dict[str, dict[str, Any]] = data_table("bursts")["classes"]

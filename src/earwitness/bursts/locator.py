@@ -8,17 +8,17 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from earwitness import taxonomy
-from earwitness.asr import mel
 from earwitness.audio import Progress, Recording, Source
+from earwitness.audio.levels import FRAME, FRAME_S
+from earwitness.core import taxonomy
+from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.detect.detector import Detector, probability
 from earwitness.detect.events import SPEAKER_RULES, find
-from earwitness.detect.features import FRAME, FRAME_S
 from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, check_profile, find_model
 from earwitness.detect.scorer import Scorer, Scoring, Window
 from earwitness.errors import ModelError, OptionError
-from earwitness.records import SAMPLE_RATE, Floats
-from earwitness.runtime import choose_device, thread_count
+from earwitness.runtime.session import choose_device, thread_count
+from earwitness.whisper import mel
 
 _PROFILE_ODDS = {"sensitive": 0.4, "balanced": 1.0, "precise": 3.0}  # factors on the odds of the threshold
 

@@ -8,19 +8,19 @@ from typing import TypedDict
 import numpy as np
 
 from earwitness.audio import Recording, Source
+from earwitness.audio.levels import is_silent
 from earwitness.bursts import lexicon
 from earwitness.bursts.cuts import Cut, as_cuts, cut_out
 from earwitness.bursts.encoders import open_encoder
 from earwitness.bursts.heads import Heads
 from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import Span, VocalBurstLocator
-from earwitness.concurrency import ordered_map, shared_pool
+from earwitness.core.records import Floats
+from earwitness.core.threads import ordered_map, shared_pool
 from earwitness.detect.detector import probability
-from earwitness.detect.features import is_silent
 from earwitness.detect.model_folder import NAMER, find_model
 from earwitness.errors import ModelError
-from earwitness.records import Floats
-from earwitness.runtime import choose_device, thread_count
+from earwitness.runtime.session import choose_device, thread_count
 
 GATE, LOCATED_GATE = 0.5, 0.9  # for any cut, and for one that the locator has already vouched for
 SURE = 0.5  # a class with a lower probability is named by its family

@@ -6,16 +6,16 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from earwitness import taxonomy
 from earwitness.audio import Progress, Recording, Source
 from earwitness.bursts.cuts import Cut, cut_out
 from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import Span, VocalBurstLocator
 from earwitness.bursts.namer import LOCATED_GATE, Naming, VocalBurstNamer
+from earwitness.core import taxonomy
+from earwitness.core.records import SAMPLE_RATE, Event, Result
 from earwitness.detect.detector import known_label, probability
 from earwitness.detect.model_folder import NAMER
-from earwitness.records import SAMPLE_RATE, Event, Result
-from earwitness.runtime import thread_count
+from earwitness.runtime.session import thread_count
 
 if TYPE_CHECKING:
     from earwitness.bursts.captioner import VocalBurstCaptioner

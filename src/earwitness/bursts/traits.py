@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earwitness.bursts.cuts import Cut, loudest
-from earwitness.detect import features
-from earwitness.intervals import runs
-from earwitness.records import SAMPLE_RATE, Floats
+from earwitness.audio import levels
+from earwitness.audio.levels import loudest
+from earwitness.bursts.cuts import Cut
+from earwitness.core.intervals import runs
+from earwitness.core.records import SAMPLE_RATE, Floats
 
-_STEP_S = features.HOP / SAMPLE_RATE
+_STEP_S = levels.HOP / SAMPLE_RATE
 _LONGEST = 750  # frames that are measured
 _PULSE_DB = 9  # how far the level falls between two pulses
 _UNVOICED = 0.1
@@ -28,12 +29,12 @@ class Traits:
 
 
 def measure(cut: Cut) -> Traits:
-    samples = loudest(np.pad(cut.samples, (0, -len(cut.samples) % features.FRAME + features.FRAME)), _LONGEST)
-    power = np.convolve(features.frame_power(samples, features.HOP), np.ones(3) / 3, "same") + features.SILENCE
+    samples = loudest(np.pad(cut.samples, (0, -len(cut.samples) % levels.FRAME + levels.FRAME)), _LONGEST)
+    power = np.convolve(levels.frame_power(samples, levels.HOP), np.ones(3) / 3, "same") + levels.SILENCE
     db = 10 * np.log10(power)
     first, stop = np.flatnonzero(db > db.max() - 25)[[0, -1]] + (0, 1)
     power, db = power[first:stop], db[first:stop]
-    strength, hz = (values[first:stop] for values in features.periodicity(samples, 70, 1000))
+    strength, hz = (values[first:stop] for values in levels.periodicity(samples, 70, 1000))
     voiced = (strength > 0.6) & (db > db.max() - 20)
     share = float(power[voiced].sum() / power.sum())
     has_pitch = share >= _UNVOICED and sum(b - a for a, b in runs(voiced) if b - a > 2) > 9
@@ -41,7 +42,7 @@ def measure(cut: Cut) -> Traits:
     thirds = [float(np.median(part)) for part in np.array_split(semitones, 3)] if len(semitones) else [0.0]
     return Traits(
         seconds=float((stop - first) * _STEP_S),
-        loudness=float(10 * np.log10(features.level(samples) / cut.reference)),
+        loudness=float(10 * np.log10(levels.level(samples) / cut.reference)),
         pulses=_count_pulses(db),
         voiced=share,
         pitch=float(2 ** (np.median(semitones) / 12)) if len(semitones) else 0.0,

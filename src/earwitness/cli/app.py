@@ -8,7 +8,7 @@ import click
 
 import earwitness
 from earwitness.cli import data, evaluate, options, saved, train
-from earwitness.cli.commands import Argument, Group, Option
+from earwitness.cli.framework import Argument, Group, Option
 from earwitness.cli.groups import Detection, Output, Running
 from earwitness.errors import AudioError
 
@@ -33,7 +33,7 @@ def transcribe(
 ) -> int:
     """Print the words with their sound events: I think [sigh] we should <horn> go </horn>."""
     from earwitness.cli.report import report
-    from earwitness.jobs import with_words
+    from earwitness.pipeline.jobs import with_words
 
     job = detection.job("transcribe", running, language=language, vad=vad, tags=tags, times=times)
     return report(with_words(job, asr_model, words, captioner or captions), inputs, output, running)
@@ -53,7 +53,7 @@ def detect(
     if inputs != ["-"] or output != Output() or running != Running(running.track):
         return report(detection.job("detect", running), inputs, output, running)
     from earwitness.audio import Recording
-    from earwitness.records import event_line
+    from earwitness.core.records import event_line
 
     for event in detection.load().follow(Recording("-", track=running.track)):
         print(event_line(event), flush=True)
@@ -136,7 +136,7 @@ def serve(
     max_minutes: Annotated[float, Option(metavar="N", min=0.01, help="The longest recording.")] = 240,
 ) -> None:
     """Serve a drop-a-file review page, and an OpenAI-compatible /v1/audio/transcriptions."""
-    from earwitness.web.server import Limits, run
+    from earwitness.server.app import Limits, run
 
     limits = Limits(round(max_upload * 1e6), max_minutes * 60)
     run(detection.load(), asr_model, detection.threads, host, port, limits)

@@ -1,7 +1,7 @@
 """What `earwitness classes` prints."""
 
-from earwitness import taxonomy
 from earwitness.cli.text_table import text_table
+from earwitness.core import taxonomy
 from earwitness.detect.model_folder import ModelConfig, find_model
 
 

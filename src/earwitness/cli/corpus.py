@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from earwitness.cli import options
-from earwitness.cli.commands import Argument, Group, Option
+from earwitness.cli.framework import Argument, Group, Option
 from earwitness.cli.text_table import text_table
 from earwitness.errors import FormatError
 
@@ -21,9 +21,9 @@ def plan(
     out: Annotated[Path, Option(metavar="PLAN.jsonl")], count: Count = 1000, tags: TagNames = None, seed: Seed = 0
 ) -> None:
     """Plan a balanced script, whose sentences have one, two or three tags at 5:3:2."""
-    from earwitness.training.manifest import check_new
-    from earwitness.training.tagged.plan import plan_script
-    from earwitness.training.tagged.script_file import write_entries
+    from earwitness.corpus.manifest import check_new
+    from earwitness.corpus.tagged.plan import plan_script
+    from earwitness.corpus.tagged.script_file import write_entries
 
     check_new(out)
     entries = plan_script(options.split_list(tags), count, seed)
@@ -42,8 +42,8 @@ def fill(
     at_once: Annotated[int, Option(metavar="N", min=1, max=64, help="Requests in flight.")] = 4,
 ) -> int:
     """Have an OpenAI-compatible language model write a plan's sentences. The exit status is 1 if any is missing."""
-    from earwitness.training.tagged.script_file import read_entries
-    from earwitness.training.tagged.writer import Writer, connect
+    from earwitness.corpus.tagged.script_file import read_entries
+    from earwitness.corpus.tagged.writer import Writer, connect
 
     entries, writer = read_entries(plan), Writer(connect(url), model, language, tries)
     if not entries:
@@ -67,9 +67,9 @@ def cut(
 ) -> None:
     """Cut a long recording into the script's sentences, keeping each one's last good take."""
     from earwitness.cli.progress import ProgressBar
-    from earwitness.training.manifest import audio_folder, check_new, write_manifest
-    from earwitness.training.tagged import cutter
-    from earwitness.training.tagged.script_file import read_script
+    from earwitness.corpus.manifest import audio_folder, check_new, write_manifest
+    from earwitness.corpus.tagged import cutter
+    from earwitness.corpus.tagged.script_file import read_script
 
     check_new(out)
     sentences = read_script(script)
@@ -100,8 +100,8 @@ def split(
     only: Annotated[str | None, Option(metavar="SPLIT", help="Take only the clips of this split.")] = None,
 ) -> None:
     """Divide clips into train, dev and test so that no speaker is in two of them."""
-    from earwitness.training.manifest import read_manifest, write_manifest
-    from earwitness.training.tagged.splits import by_speaker
+    from earwitness.corpus.manifest import read_manifest, write_manifest
+    from earwitness.corpus.splits import by_speaker
 
     rows = [row for path in manifests for row in read_manifest(path) if not only or row.split == only.lower()]
     named = {"test": options.split_list(test), "dev": options.split_list(dev)}
@@ -124,8 +124,8 @@ def splice(
     seed: Seed = 0,
 ) -> None:
     """Make tagged utterances by putting the corpus's sounds between the words of its speech."""
-    from earwitness.training.manifest import audio_folder, read_manifest, write_manifest
-    from earwitness.training.tagged import splice as splicing
+    from earwitness.corpus.manifest import audio_folder, read_manifest, write_manifest
+    from earwitness.corpus.tagged import splice as splicing
 
     rows = [row for path in manifests for row in read_manifest(path)]
     lists = options.split_list(language), options.split_list(tags)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import earwitness
 from earwitness.cli import corpus, options
-from earwitness.cli.commands import Argument, Group, Option
+from earwitness.cli.framework import Argument, Group, Option
 from earwitness.cli.text_table import text_table
 
 app = Group("Build and inspect training data.")
@@ -27,7 +27,7 @@ def import_(
     licence: Annotated[str, Option(metavar="TEXT", help="The data's licence.")] = "",
 ) -> None:
     """Write a manifest for a data set, and report the labels that it could not map."""
-    from earwitness.training.sources import import_data
+    from earwitness.corpus.sources import import_data
 
     names = dict(options.parse_pair(item, "--map takes NAME=CLASS, such as giggling=laugh", str) for item in map_ or [])
     import_data(source, path, out, names=names, new_classes=new_classes, dev_share=dev_share, licence=licence)
@@ -36,8 +36,8 @@ def import_(
 @app.add
 def stats(manifests: options.Manifests, as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> int:
     """Hours, class balance, licences and leaks. The exit status is 1 if a group is in several splits."""
-    from earwitness.training.manifest import read_manifest
-    from earwitness.training.stats import summarise
+    from earwitness.corpus.manifest import read_manifest
+    from earwitness.corpus.stats import summarise
 
     found = summarise([row for path in manifests for row in read_manifest(path)])
     if as_json:
@@ -61,8 +61,8 @@ def align(
     model: Annotated[str | None, Option(metavar="NAME", help="A CTC model. Default: by each clip's language.")] = None,
 ) -> None:
     """Find the times of [tags] written inside transcripts."""
-    from earwitness.training.align import TagTimer
-    from earwitness.training.manifest import read_manifest, write_manifest
+    from earwitness.corpus.align import TagTimer
+    from earwitness.corpus.manifest import read_manifest, write_manifest
 
     timer = TagTimer(model)
     write_manifest(out, timer.convert(read_manifest(manifest)))
@@ -77,8 +77,8 @@ def label(
     model: options.Model = None,
 ) -> None:
     """Model-label the vocal bursts whose type is unknown."""
-    from earwitness.training.guess import guess_labels
-    from earwitness.training.manifest import read_manifest, write_manifest
+    from earwitness.corpus.manifest import read_manifest, write_manifest
+    from earwitness.corpus.pseudo_labels import guess_labels
 
     counts: Counter[str] = Counter()
     write_manifest(out, guess_labels(read_manifest(manifest), earwitness.Detector.from_pretrained(model), counts))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import earwitness
 from earwitness.cli import options
-from earwitness.cli.commands import Argument, Group, Option
+from earwitness.cli.framework import Argument, Group, Option
 from earwitness.cli.text_table import text_table
 from earwitness.errors import OptionError
 
@@ -28,9 +28,9 @@ def events(
     plot: Annotated[Path | None, Option(metavar="FILE.png", help="Draw a chart: PNG, SVG or PDF.")] = None,
 ) -> None:
     """Precision, recall and F1 by overlap, IoU and collar; PSDS; frame mAP; false tags an hour."""
-    from earwitness.training.metrics import cases
-    from earwitness.training.metrics.matching import RULES
-    from earwitness.training.metrics.report import report
+    from earwitness.evaluation.events import cases
+    from earwitness.evaluation.events.matching import RULES
+    from earwitness.evaluation.events.report import report
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise OptionError(f"--plot needs a .png, .svg or .pdf file, got {plot}")
@@ -59,7 +59,7 @@ def events(
             rows.append([label, of.get("true"), of.get("said"), *scores, of.get("frame_ap"), of["false_per_hour"]])
         print(text_table(rows), text_table([(key, found[key]) for key in ("psds", "recordings", "hours")]), sep="\n\n")
     if plot:
-        from earwitness.training.metrics.plot import plot as draw
+        from earwitness.evaluation.events.plot import plot as draw
 
         draw(found, plot)
 
@@ -77,9 +77,9 @@ def transcripts(
     device: options.TrainingDevice = "cpu",
 ) -> None:
     """Error rates and tag accuracy of tagged transcripts, as MNV-17 measures them."""
-    from earwitness.outfile import identity, write_text
-    from earwitness.training.tagged.scores import RATES, compare
-    from earwitness.training.tagged.utterances import read_utterances, split_name
+    from earwitness.corpus.utterances import read_utterances, split_name
+    from earwitness.evaluation.transcripts import RATES, compare
+    from earwitness.files.atomic import identity, write_text
 
     if bool(hypothesis) == bool(model) or (save and not model):
         raise OptionError("give either HYP or --model; --save goes with --model")
@@ -92,7 +92,7 @@ def transcripts(
     if hypothesis:
         hypotheses = read_utterances(hypothesis)
     else:
-        from earwitness.training.tagged.train import transcribe_with
+        from earwitness.training.asr.train import transcribe_with
 
         hypotheses = transcribe_with(str(model), references, language, device)
     if save:
@@ -122,9 +122,9 @@ def bursts(
 ) -> None:
     """Score the locator and the namer, and sweep threshold, merge gap and shortest duration."""
     from earwitness.bursts.pipeline import VocalBurstPipeline
-    from earwitness.training.bursts.scoring import score
-    from earwitness.training.metrics.cases import read_references
-    from earwitness.vocabulary import chosen_class
+    from earwitness.core.vocabulary import chosen_class
+    from earwitness.evaluation.bursts import score
+    from earwitness.evaluation.events.cases import read_references
 
     ignored = [chosen_class(name, ()) for name in options.split_list(ignore)]
     found = score(read_references(reference, split.lower()), VocalBurstPipeline(model, captioner=None), ignored)

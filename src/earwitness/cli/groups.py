@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import earwitness
 from earwitness.cli import options
-from earwitness.cli.commands import Option
+from earwitness.cli.framework import Option
 
 if TYPE_CHECKING:
-    from earwitness.jobs import Job
+    from earwitness.pipeline.jobs import Job
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Detection:
         return earwitness.Detector.from_pretrained(self.model, **self.keywords(), **machine)
 
     def job(self, command: str, running: Running, more: dict[str, Any] | None = None, **rest: Any) -> "Job":
-        from earwitness.channels import is_split
-        from earwitness.jobs import Job
+        from earwitness.pipeline.channels import is_split
+        from earwitness.pipeline.jobs import Job
 
         keywords, split = self.keywords() | (more or {}), is_split(running.channels)
         return Job(

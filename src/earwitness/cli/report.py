@@ -8,18 +8,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earwitness import batch
+from earwitness.audio import many
 from earwitness.audio.container import is_pipe, is_readable
 from earwitness.cli.groups import Output, Running
 from earwitness.cli.progress import ProgressBar
-from earwitness.cli.sink import Sink
+from earwitness.core.records import Failure, Result
 from earwitness.errors import OptionError
-from earwitness.inputs import find_inputs, is_list, path_key
-from earwitness.jobs import Finisher, Job, Worker
-from earwitness.records import Failure, Result
+from earwitness.files.inputs import find_inputs, is_list, path_key
+from earwitness.output.sink import Sink
+from earwitness.pipeline.jobs import Finisher, Job, Worker
 
 if TYPE_CHECKING:
-    from earwitness.cluster import Cluster
+    from earwitness.pipeline.cluster import Cluster
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def report(job: Job, names: list[str], output: Output, running: Running) -> int:
                 if isinstance(outcome, Result):
                     outcome = replace(finisher.finish(outcome, worker.hidden), more={"settings": settings})
             except Exception as error:
-                outcome = batch.failure(outcome.file or "", error)
+                outcome = many.failure(outcome.file or "", error)
             if isinstance(outcome, Failure):
                 failures += 1
                 log.error("%s: %s", outcome.file, outcome.error)
@@ -71,6 +71,6 @@ def report(job: Job, names: list[str], output: Output, running: Running) -> int:
 def _start(job: Job, address: str | None, stack: ExitStack) -> "Worker | Cluster":
     if not address:
         return Worker(job)
-    from earwitness.cluster import Cluster, connected
+    from earwitness.pipeline.cluster import Cluster, connected
 
     return Cluster(stack.enter_context(connected(address)), job)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from earwitness.cli import options
-from earwitness.cli.commands import Option
+from earwitness.cli.framework import Option
 from earwitness.cli.groups import Output
 from earwitness.errors import AudioError, FormatError, OptionError
 
 if TYPE_CHECKING:
-    from earwitness.records import Failure, Result
+    from earwitness.core.records import Failure, Result
 
     Outcomes = Iterator[tuple[Result | Failure, Path | None]]
 
@@ -30,13 +30,13 @@ def convert(
 ) -> int:
     """Write saved results in other formats, or with other tags."""
     from earwitness.cli.progress import ProgressBar
-    from earwitness.cli.sink import Sink
+    from earwitness.core.records import Failure
+    from earwitness.core.vocabulary import chosen_class
+    from earwitness.curate.saved import Saved
+    from earwitness.curate.selection import filtered
     from earwitness.formats.tag_table import tagger
-    from earwitness.given_words import GivenWords
-    from earwitness.records import Failure
-    from earwitness.saved import Saved
-    from earwitness.selection import filtered
-    from earwitness.vocabulary import chosen_class
+    from earwitness.output.sink import Sink
+    from earwitness.pipeline.given_words import GivenWords
 
     saved, retag = Saved(results), tagger(tags, times)
     files, labels = saved.survey
@@ -85,12 +85,12 @@ def find(
 ) -> int:
     """List the files that have some sounds and lack others, or cut clips of those sounds."""
     from earwitness.cli.progress import ProgressBar
-    from earwitness.cli.sink import Sink
-    from earwitness.names import mirror
-    from earwitness.records import Failure
-    from earwitness.saved import Saved
-    from earwitness.selection import Query
-    from earwitness.vocabulary import chosen_class
+    from earwitness.core.records import Failure
+    from earwitness.core.vocabulary import chosen_class
+    from earwitness.curate.saved import Saved
+    from earwitness.curate.selection import Query
+    from earwitness.files.output_names import mirror
+    from earwitness.output.sink import Sink
 
     saved = Saved(results)
     files, labels = saved.survey
@@ -110,7 +110,7 @@ def find(
             elif not clips:
                 yield from [(result, audio)] if query.matches(result) else []
             elif spans := list(query.clips(result, pad)):
-                from earwitness.clips import cut_clips
+                from earwitness.curate.clips import cut_clips
 
                 try:
                     stem = clips / stems[result.file or ""]

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from earwitness.cli import options
-from earwitness.cli.commands import Argument, Group, Option
+from earwitness.cli.framework import Argument, Group, Option
 from earwitness.cli.text_table import text_table
 
 app = Group("Train a model: a detector, unless another is named.", default="detector")
@@ -21,7 +21,7 @@ def detector(
     device: options.TrainingDevice = "cpu",
 ) -> None:
     """Train a detector, choose its thresholds and export a folder that --model loads."""
-    from earwitness.training.run import train_detector
+    from earwitness.training.detector.run import train_detector
 
     train_detector(manifests, out, config, device)
 
@@ -88,7 +88,7 @@ def asr(
     device: options.TrainingDevice = "cpu",
 ) -> None:
     """Fine-tune a recogniser to write tags: with LoRA if it is autoregressive, or as new symbols if it is CTC."""
-    from earwitness.training.tagged.train import Recipe, train_asr
+    from earwitness.training.asr.train import Recipe, train_asr
 
     train_asr(
         lists,

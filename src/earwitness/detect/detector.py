@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from earwitness import batch
-from earwitness.audio import Progress, Recording, Source
+from earwitness.audio import Progress, Recording, Source, many
+from earwitness.audio.levels import FRAME_S
+from earwitness.core.records import SAMPLE_RATE, Event, Failure, Floats, Result
+from earwitness.core.taxonomy import unknown_class
 from earwitness.detect.events import Tracker, in_order
-from earwitness.detect.features import FRAME_S
 from earwitness.detect.model_folder import ModelConfig, check_profile, find_model, is_published
 from earwitness.detect.scorer import Scorer, Scoring, Stretch
 from earwitness.errors import ModelError, OptionError
-from earwitness.records import SAMPLE_RATE, Event, Failure, Floats, Result
-from earwitness.runtime import choose_device, thread_count
-from earwitness.taxonomy import unknown_class
+from earwitness.runtime.session import choose_device, thread_count
 
 if TYPE_CHECKING:
     from earwitness.detect.stream import Stream
@@ -84,7 +83,7 @@ class Detector:
         self, inputs: Iterable[str | PathLike[str]], *, track: int | None = None
     ) -> Iterator[Result | Failure]:
         """A result for each file, in order, or a Failure. Several are read at once, to keep the cores busy."""
-        return batch.run(self.analyse, inputs, track=track, side_by_side=self.side_by_side)
+        return many.run(self.analyse, inputs, track=track, side_by_side=self.side_by_side)
 
     def stream(self, sample_rate: int = SAMPLE_RATE) -> "Stream":
         """For audio that is still arriving: `feed` it chunks, then `close` it."""

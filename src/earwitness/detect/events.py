@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earwitness import taxonomy
-from earwitness.detect.features import FRAME_S
-from earwitness.intervals import Run, runs
-from earwitness.records import Event, Floats
+from earwitness.audio.levels import FRAME_S
+from earwitness.core import taxonomy
+from earwitness.core.intervals import Run, runs
+from earwitness.core.records import Event, Floats
 
 FLOOR = 0.02  # lower probabilities are not kept, and so no threshold may be lower
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from earwitness.errors import ModelError, OptionError
-from earwitness.hub import locate
+from earwitness.runtime.hub import locate
 
 FORMAT_VERSION = 2
 PROFILES = ("balanced", "sensitive", "precise")

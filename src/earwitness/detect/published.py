@@ -7,14 +7,14 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
+from earwitness.audio.levels import FRAME
+from earwitness.core.records import Floats
 from earwitness.detect import features, published_graph
 from earwitness.detect.events import Rules
-from earwitness.detect.features import FRAME
 from earwitness.detect.model_folder import EMBEDDED, PUBLISHED_WEIGHTS
 from earwitness.detect.scorer import Scorer, Stretch
 from earwitness.errors import ModelError
-from earwitness.records import Floats
-from earwitness.runtime import open_session
+from earwitness.runtime.session import open_session
 
 WINDOW, HOP = 200, 50  # frames: 8 s every 2 s
 

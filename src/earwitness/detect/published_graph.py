@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.detect import features
-from earwitness.onnx_graph import FUSED, Graph
-from earwitness.records import SAMPLE_RATE, Floats
+from earwitness.runtime.graph import FUSED, Graph
 
 BANDS, LAYERS, HEADS = 64, 6, 8
 BLOCKS = ((48, (1, 1)), (48, (2, 1)), (96, (2, 1)), (96, (2, 2)), (192, (2, 2)))  # channels, (band, time) strides

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from earwitness.detect.features import FRAME, HOP
+from earwitness.audio.levels import FRAME, HOP
+from earwitness.core.records import Floats
 from earwitness.detect.model_folder import UNCLAIMED
-from earwitness.records import Floats
-from earwitness.runtime import open_session
+from earwitness.runtime.session import open_session
 
 SPAN, MARGIN = 96, 12  # frames that the referee hears at once, and those at each end that are only context
 DOUBT = 0.08  # under this probability, a second opinion hardly ever makes an event

@@ -6,14 +6,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from earwitness.concurrency import Batcher, ordered_map, shared_pool
+from earwitness.audio import levels
+from earwitness.audio.levels import FRAME, FRAME_S
+from earwitness.core.records import Floats
+from earwitness.core.threads import Batcher, ordered_map, shared_pool
 from earwitness.detect import features
 from earwitness.detect.events import RULES, Rules
-from earwitness.detect.features import FRAME, FRAME_S
 from earwitness.detect.model_folder import NETWORK, REFEREE
 from earwitness.detect.referee import Referee
-from earwitness.records import Floats
-from earwitness.runtime import open_session
+from earwitness.runtime.session import open_session
 
 SHORTEST_WINDOW = 32  # frames
 BATCH = 64
@@ -77,7 +78,7 @@ class Scorer:
 
     def _run(self, window: Window) -> tuple[Window, Floats]:
         frames = -(-len(window.samples) // FRAME)
-        if features.is_silent(window.samples):
+        if levels.is_silent(window.samples):
             return window, np.zeros((frames, self.outputs), np.float32)
         return window, self._probs(window)[:frames]
 
@@ -102,7 +103,7 @@ class Scorer:
 
         def window(samples: Floats, last: bool) -> Window:
             nonlocal reference
-            reference = max(features.level(samples), reference * release)
+            reference = max(levels.level(samples), reference * release)
             return Window(samples, reference, last)
 
         for block in blocks:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from earwitness.core.records import Event
 from earwitness.errors import AudioError
-from earwitness.records import Event
 
 Follow = Callable[[Iterator[ArrayLike]], Iterator[Event]]
 Chunks = SimpleQueue[NDArray[Any] | None]

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 
-from earwitness.formats.said import Said, annotations, said
-from earwitness.records import Annotations
-from earwitness.textfile import place, seconds
+from earwitness.core.records import Annotations
+from earwitness.files.text import place, seconds
+from earwitness.formats.raw_words import Said, annotations, said
 
 BEGINNING = re.compile(r"\s*(;;.*\s+)*+\S+[ \t]+\S+[ \t]+[\d.]+[ \t]+[\d.]+[ \t]+\S")
 

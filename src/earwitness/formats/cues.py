@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pysubs2.formats.subrip import SubripFormat
 from pysubs2.formats.webvtt import WebVTTFormat
 
-from earwitness.formats.said import annotations, said
-from earwitness.records import Annotations
-from earwitness.textfile import place
+from earwitness.core.records import Annotations
+from earwitness.files.text import place
+from earwitness.formats.raw_words import annotations, said
 
 _STAMP = r"(?:(\d+):)?([0-5]?\d):([0-5]?\d)[.,](\d{1,3})"
 _TIMING = re.compile(rf"\s*{_STAMP}\s*-->\s*{_STAMP}(\s.*)?")

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from pympi import Elan
 
-from earwitness.formats.said import said
+from earwitness.core.records import Annotations, Result
+from earwitness.files.text import place
+from earwitness.formats.raw_words import said
 from earwitness.formats.tiers import Tier, from_tiers, to_tiers
-from earwitness.records import Annotations, Result
-from earwitness.textfile import place
 
 _MEDIA_TYPES = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mpg": "video/mpeg", ".mov": "video/quicktime"}
 

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from earwitness.core.records import Event, Result
 from earwitness.errors import FormatError
-from earwitness.formats.spreadsheet import split_rows, table_text
-from earwitness.inputs import is_media
-from earwitness.records import Event, Result
-from earwitness.textfile import one_line, place, span
+from earwitness.files.media import is_media
+from earwitness.files.tables import split_rows, table_text
+from earwitness.files.text import one_line, place, span
 
 UNLABELLED = "unlabelled"  # an Audacity label without text
 

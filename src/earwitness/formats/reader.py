@@ -4,14 +4,15 @@ import json
 import re
 from pathlib import Path
 
+from earwitness.core.records import Annotations, Result
 from earwitness.errors import FormatError
+from earwitness.files.json_lines import json_objects
+from earwitness.files.text import place, read_text
 from earwitness.formats import ctm, cues
 from earwitness.formats.event_table import NotAnEventTableError, read_event_table
 from earwitness.formats.recognisers import read_recognised
-from earwitness.formats.results import is_record, json_objects, read_results
+from earwitness.formats.results import is_record, read_results
 from earwitness.formats.textgrid import read_textgrid
-from earwitness.records import Annotations, Result
-from earwitness.textfile import place, read_text
 
 _JSON = re.compile(r"\s*(\{|\[\s*[{\]])")
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from earwitness.formats.said import Said, annotations, said
-from earwitness.records import Annotations
-from earwitness.script import is_unspaced
-from earwitness.textfile import place, printable
+from earwitness.core.records import Annotations
+from earwitness.core.writing import is_unspaced
+from earwitness.files.text import place, printable
+from earwitness.formats.raw_words import Said, annotations, said
 
 T = TypeVar("T")
 Node = dict[str, Any]

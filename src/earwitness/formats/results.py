@@ -1,18 +1,18 @@
 """Our own result records, saved and read back."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any, cast
 
-from earwitness.formats.said import said
+from earwitness.core.records import RESULT_VERSION, Event, Failure, Result, Word
+from earwitness.core.writing import is_unspaced, needs_space
+from earwitness.files.json_lines import json_objects
+from earwitness.files.text import one_line, open_text, place, seconds, span
+from earwitness.formats.raw_words import said
 from earwitness.merge.turns import retag
 from earwitness.merge.words import fill_times
-from earwitness.records import RESULT_VERSION, Event, Failure, Result, Word
-from earwitness.script import is_unspaced, needs_space
-from earwitness.textfile import one_line, open_text, place, seconds, span
 
 _KEYS = {"version", *(key.name for key in fields(Result))} - {"more"}
 _TAG = re.compile(r"\[\w+( [\d.-]+)?\]|</?\w+( [\d.-]+)?>")
@@ -26,20 +26,6 @@ def read_results(path: str | os.PathLike[str], *, words: bool = True) -> Iterato
             with place(f"line {number}"):
                 outcome = from_record(record, words)
             yield outcome
-
-
-def json_objects(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    """JSON Lines, or one object or list that is laid out over many lines."""
-    numbered = enumerate(lines, 1)
-    for number, line in numbered:
-        if line.strip() in ("{", "["):
-            line += "".join(rest for _, rest in numbered)
-        try:
-            found = json.loads(line.rstrip()) if line.strip() else []
-        except json.JSONDecodeError as error:
-            error.lineno += number - 1
-            raise
-        yield from ((number, record) for record in (found if isinstance(found, list) else [found]))
 
 
 def is_record(document: Any) -> bool:

@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from earwitness.core.records import Result
+from earwitness.core.taxonomy import MNV17, data_table
+from earwitness.core.vocabulary import any_class, known_class
 from earwitness.errors import OptionError
-from earwitness.formats.spreadsheet import split_rows
+from earwitness.files.tables import split_rows
+from earwitness.files.text import place, read_text, read_toml
 from earwitness.merge.spelling import OWN, Spelling
 from earwitness.merge.turns import retag
-from earwitness.records import Result
-from earwitness.taxonomy import MNV17, data_table
-from earwitness.textfile import place, read_text, read_toml
-from earwitness.vocabulary import any_class, known_class
 
 _HEADINGS = ("class", "label", "sound")
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from earwitness.formats.said import said
+from earwitness.core.records import Annotations, Result
+from earwitness.files.text import place
+from earwitness.formats.raw_words import said
 from earwitness.formats.tiers import Tier, from_tiers, to_tiers
-from earwitness.records import Annotations, Result
-from earwitness.textfile import place
 
 T = TypeVar("T")
 

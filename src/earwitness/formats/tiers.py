@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from earwitness.formats.said import Said, annotations
-from earwitness.intervals import join
-from earwitness.records import Annotations, Event, Result, Word, channel_name
-from earwitness.textfile import place, span
-from earwitness.vocabulary import known_class
+from earwitness.core.intervals import join
+from earwitness.core.records import Annotations, Event, Result, Word, channel_name
+from earwitness.core.vocabulary import known_class
+from earwitness.files.text import place, span
+from earwitness.formats.raw_words import Said, annotations
 
 Interval = tuple[int, int, str]  # milliseconds
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from earwitness.formats.spreadsheet import table_text
-from earwitness.intervals import join
-from earwitness.records import Failure, Result
+from earwitness.core.intervals import join
+from earwitness.core.records import Failure, Result
+from earwitness.files.tables import table_text
 
 Total = tuple[int, float]
 

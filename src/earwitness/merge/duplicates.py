@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from typing import Any, TypeVar
 
-from earwitness import taxonomy
+from earwitness.core import taxonomy
+from earwitness.core.writing import letters
 from earwitness.merge.words import read_words
-from earwitness.script import letters
 
 E = TypeVar("E", bound=Mapping[str, Any])
 

@@ -3,8 +3,8 @@
 from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
+from earwitness.core.writing import ends_clause, is_punctuation
 from earwitness.merge.words import Token
-from earwitness.script import ends_clause, is_punctuation
 
 SHORTEST_WORD_S = 0.12
 LONGEST_WORD_S = 0.8  # a longer one has probably swallowed a pause

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from earwitness import taxonomy
+from earwitness.core import taxonomy
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from earwitness import taxonomy
+from earwitness.core import taxonomy
+from earwitness.core.writing import is_unspaced
 from earwitness.merge.placement import Timeline
 from earwitness.merge.spelling import OWN, Spelling
 from earwitness.merge.words import Token, read_words
-from earwitness.script import is_unspaced
 
 SAME_SPAN_S = 1.5  # a background sound that returns this soon, with no word between, stays one span
 

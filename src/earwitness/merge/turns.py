@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from heapq import merge
 from itertools import accumulate, groupby
 
-from earwitness import taxonomy
+from earwitness.core import taxonomy
+from earwitness.core.records import Event, Result, Word, channel_name
+from earwitness.core.writing import ends_sentence
 from earwitness.merge.duplicates import clean
 from earwitness.merge.spelling import OWN, Spelling
 from earwitness.merge.transcript import rich_transcript
-from earwitness.records import Event, Result, Word, channel_name
-from earwitness.script import ends_sentence
 
 PAUSE_S = 1.0  # another speaker may take the floor in a pause this long, or after a sentence
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from earwitness.script import needs_space
+from earwitness.core.writing import needs_space
 
 
 class Token(NamedTuple):

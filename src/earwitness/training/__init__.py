@@ -1,0 +1,1 @@
+"""Making models. This is the package that needs PyTorch."""

@@ -12,14 +12,14 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
-from earwitness.asr import mel
-from earwitness.asr.checkpoint import Checkpoint
-from earwitness.asr.encoder_graph import EncoderGraph
 from earwitness.bursts.locator import Settings, VocalBurstLocator
+from earwitness.core.records import Floats
 from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, NETWORK, PUBLISHED_TYPE, PUBLISHED_WEIGHTS
 from earwitness.errors import ModelError, OptionError
-from earwitness.hub import locate
-from earwitness.records import Floats
+from earwitness.runtime.hub import locate
+from earwitness.whisper import mel
+from earwitness.whisper.checkpoint import Checkpoint
+from earwitness.whisper.encoder_graph import EncoderGraph
 
 FILES = ("model_v2.pt", "model.pt", "best.pt")  # in order of preference
 _LAION_V1, _LAION_V2 = Settings(0.88, 0.3, 0.5), Settings(0.5, 0.1, 0.1)

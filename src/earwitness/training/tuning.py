@@ -13,11 +13,11 @@ from typing import Any, Protocol, TypeVar
 import torch
 import transformers
 
-from earwitness.asr import mel
+from earwitness.core.records import SAMPLE_RATE
 from earwitness.errors import OptionError
-from earwitness.records import SAMPLE_RATE
+from earwitness.training.common import check_training_device
 from earwitness.training.optimiser import mixed_precision, without_denormals
-from earwitness.training.run import check_training_device
+from earwitness.whisper import mel
 
 CHECKPOINT, PARTIAL, HISTORY = "checkpoint.pt", "checkpoint.partial", "history.json"
 CHECKPOINT_EVERY_S = 120

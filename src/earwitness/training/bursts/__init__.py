@@ -1,1 +1,1 @@
-"""Training and scoring the stages that handle vocal bursts."""
+"""Training the burst namer and the captioner."""

@@ -10,14 +10,13 @@ import torch
 import transformers
 from scipy.signal import resample_poly
 
-from earwitness.asr import engine_files, mel
 from earwitness.audio import load_audio
-from earwitness.bursts.cuts import loudest
-from earwitness.detect.features import FRAME
+from earwitness.audio.levels import FRAME, loudest
+from earwitness.core.records import SAMPLE_RATE, Floats
+from earwitness.corpus.manifest import group_draw, read_lines
 from earwitness.errors import AudioError, EarwitnessError, ModelError
-from earwitness.records import SAMPLE_RATE, Floats
-from earwitness.training.manifest import group_draw, read_lines
 from earwitness.training.tuning import Schedule, check_run, shorten, tune
+from earwitness.whisper import engine_files, mel
 
 VALIDATION_SHARE = 0.1
 

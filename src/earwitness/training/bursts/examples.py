@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from earwitness.audio import Recording
+from earwitness.audio.levels import FRAME, FRAME_S
 from earwitness.bursts import lexicon
 from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import VocalBurstLocator
-from earwitness.detect.features import FRAME, FRAME_S
+from earwitness.core.records import Floats
+from earwitness.corpus.manifest import Row
+from earwitness.corpus.mixing import effects
+from earwitness.corpus.mixing.bank import Bank, Sound
+from earwitness.corpus.mixing.clip import UNKNOWN, Clip
+from earwitness.corpus.mixing.mixer import LONGEST_SPEAKER_SOUND, Mixer, Scene
 from earwitness.detect.model_folder import BURST
-from earwitness.records import Floats
-from earwitness.training import effects
-from earwitness.training.bank import Bank, Sound
-from earwitness.training.clip import UNKNOWN, Clip
-from earwitness.training.manifest import Row
-from earwitness.training.mixer import LONGEST_SPEAKER_SOUND, Mixer, Scene
 
 NEGATIVES = {"speech": 0.45, "silence": 0.15, "false_alarm": 0.4}  # their shares of no_burst
 EAGER = 0.15  # a threshold at which the locator makes enough false alarms

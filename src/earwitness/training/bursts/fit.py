@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional as F
 
-from earwitness import taxonomy
 from earwitness.bursts import lexicon
 from earwitness.bursts.heads import Heads
 from earwitness.bursts.lexicon import NO_BURST
-from earwitness.records import Floats
+from earwitness.core import taxonomy
+from earwitness.core.records import Floats
 from earwitness.training.bursts.examples import NEGATIVES, Example
 
 HIDDEN, DROPOUT, BATCH = 128, 0.3, 256

@@ -13,13 +13,13 @@ import numpy as np
 from earwitness.bursts import lexicon
 from earwitness.bursts.encoders import OWN, open_encoder
 from earwitness.bursts.locator import VocalBurstLocator
+from earwitness.corpus.manifest import Row, group_draw, read_manifest
+from earwitness.corpus.mixing.bank import Bank, output_names
 from earwitness.detect.model_folder import CONFIG, NAMER, NETWORK, PUBLISHED_WEIGHTS, REFEREE
 from earwitness.errors import EarwitnessError, OptionError
-from earwitness.training.bank import Bank, output_names
 from earwitness.training.bursts import namer_report
 from earwitness.training.bursts.examples import examples
 from earwitness.training.bursts.fit import Table, fit_heads
-from earwitness.training.manifest import Row, group_draw, read_manifest
 
 REPORT = "namer-report.json"
 HEADS = 5

@@ -1,0 +1,1 @@
+"""Records, class names and interval arithmetic: what every other package may use."""

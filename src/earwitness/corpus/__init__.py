@@ -1,0 +1,1 @@
+"""Labelled audio: manifests, importers, mixtures and tagged speech."""

@@ -1,0 +1,1 @@
+"""Training examples, mixed from a manifest's clips."""

@@ -1,0 +1,1 @@
+"""Corpora of tagged speech: scripts, their readings, and spliced utterances."""

@@ -1,0 +1,1 @@
+"""Working on results: converting, finding and editing."""

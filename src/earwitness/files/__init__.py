@@ -1,0 +1,1 @@
+"""Users' files: finding, reading and writing them safely."""

@@ -1,0 +1,1 @@
+"""Where results go: files in each format, subtitles and the review page."""

@@ -1,0 +1,69 @@
+"""A result's subtitles: laid out anew, sounds alone, or sounds added to the cues that it came with."""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
+from itertools import accumulate, groupby
+
+from earwitness.core.records import Event, Result, Word
+from earwitness.core.vocabulary import known_class
+from earwitness.formats.cues import Cue, Subtitles, escape, parse, plain
+from earwitness.merge.duplicates import clean
+from earwitness.merge.turns import turns
+from earwitness.output.subtitles.layout import Draft, lay_out
+from earwitness.output.subtitles.preset import Preset
+from earwitness.output.subtitles.timing import LATE_SOUND_S, between, timed
+from earwitness.output.subtitles.units import units, worth_a_cue
+
+_DESCRIPTION = re.compile(r"[(\[][^()\[\]]+[)\]]|^[A-Z ]+$", re.MULTILINE)
+
+
+def drafts(words: list[Word], sounds: list[Event], preset: Preset, duration: float) -> list[Draft]:
+    """Timed cues. A dash marks a change of speaker."""
+    announced: set[int] = set()
+    dashed = replace(
+        preset, line=max(1, preset.line - 1), unspaced_line=preset.unspaced_line * (1 - 1 / preset.line) or 1
+    )
+    found = [
+        replace(draft, speaker=turn.speaker)
+        for turn in turns(words, sounds)
+        for draft in lay_out(units(turn, preset, announced), dashed if turn.speaker else preset)
+    ]
+    found.sort(key=lambda draft: draft.start)
+    for speaker, run in groupby((draft for draft in found if draft.has_words), lambda draft: draft.speaker):
+        first = next(run)
+        first.text = f"-{first.text}" if speaker else first.text
+    return list(timed(found, preset, duration))
+
+
+def compose(result: Result, preset: Preset, *, sounds_only: bool = False, reflow: bool = False) -> Subtitles:
+    """In the format of the result's own subtitles if those are kept, else as WebVTT."""
+    words, sounds = result.words or [], worth_a_cue(result.events, preset)
+    if result.subtitles is None or reflow:
+        found = drafts([] if sounds_only else words, sounds, preset, result.duration)
+        return Subtitles("vtt", [_cue(draft, "vtt") for draft in found])
+    existing = parse(result.subtitles)
+    added = drafts([], _unmentioned(clean(words, sounds), existing), preset, result.duration)
+    taken = [(cue.start / 1000, cue.end / 1000) for cue in existing.cues]
+    cues = [_cue(draft, existing.format) for draft in between(added, taken, preset, result.duration)]
+    return Subtitles(existing.format, cues) if sounds_only else existing.adding(cues)
+
+
+def _cue(draft: Draft, format: str) -> Cue:
+    voice = f"<v {escape(draft.speaker, format)}>" if draft.speaker and format == "vtt" else ""
+    return Cue(round(1000 * draft.start), round(1000 * draft.end), voice + escape(draft.text, format))
+
+
+def _unmentioned(sounds: list[Event], subtitles: Subtitles) -> list[Event]:
+    """Without those that a cue already describes."""
+    cues = sorted(subtitles.cues, key=lambda cue: cue.start)
+    starts, ends = [cue.start / 1000 for cue in cues], list(accumulate((cue.end / 1000 for cue in cues), max))
+    named = [set(map(known_class, _DESCRIPTION.findall(plain(cue.text, subtitles.format)))) for cue in cues]
+
+    def is_mentioned(sound: Event) -> bool:
+        near = named[
+            bisect_left(ends, sound["start"] - LATE_SOUND_S) : bisect_right(starts, sound["end"] + LATE_SOUND_S)
+        ]
+        return any(sound["label"] in labels for labels in near)
+
+    return [sound for sound in sounds if not is_mentioned(sound)]

@@ -1,0 +1,1 @@
+"""The main job, assembled once: from recordings to results."""

@@ -1,0 +1,1 @@
+"""Running networks on ONNX Runtime, and fetching their weights."""

@@ -1,0 +1,1 @@
+"""Tuning recognisers to write the tags themselves."""

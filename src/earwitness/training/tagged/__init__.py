@@ -1,1 +1,0 @@
-"""Recognisers that write the tags themselves: their corpora, training and scores."""

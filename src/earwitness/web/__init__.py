@@ -1,1 +1,0 @@
-"""The review page, and the server that makes it from an upload."""

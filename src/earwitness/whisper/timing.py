@@ -1,0 +1,38 @@
+"""When each token is spoken, from where the decoder looks as it writes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earwitness.core.records import SAMPLE_RATE, Floats
+from earwitness.whisper import mel
+
+STEP = 2 * mel.HOP
+SMOOTH = 7  # steps
+
+
+def token_times(attention: Sequence[Floats], samples: int) -> NDArray[np.float64]:
+    """The second at which each (heads, steps) row's token starts, in audio of so many samples."""
+    shares = np.stack([row[:, : max(1, samples // STEP)] for row in attention])
+    shares /= shares.sum(axis=2, keepdims=True) + 1e-20
+    shares -= shares.mean(axis=0)
+    scores = (shares / (np.sqrt(np.square(shares).mean(axis=0)) + 1e-20)).mean(axis=1)
+    padded = np.pad(scores, ((0, 0), (SMOOTH // 2,) * 2), mode="edge")
+    smooth = np.sort(np.lib.stride_tricks.sliding_window_view(padded, SMOOTH, axis=1))[:, :, SMOOTH // 2]
+    return best_path(-smooth.astype(np.float64)).astype(np.float64) * (STEP / SAMPLE_RATE)
+
+
+def best_path(costs: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Dynamic time warping: the column at which the cheapest path from corner to corner enters each row."""
+    totals = [np.cumsum(costs[0])]
+    entries = []  # for each later row and column: the cost of entering there, less the row's costs to the left
+    for row in costs[1:]:
+        along = np.cumsum(row)
+        entries.append(np.minimum(totals[-1], np.r_[np.inf, totals[-1][:-1]]) - along + row)
+        totals.append(along + np.minimum.accumulate(entries[-1]))
+    starts, column = np.zeros(len(costs), np.int64), costs.shape[1] - 1
+    for row in range(len(costs) - 1, 0, -1):
+        starts[row] = column = int(entries[row - 1][: column + 1].argmin())
+        column -= bool(column and totals[row - 1][column - 1] <= totals[row - 1][column])
+    return starts

@@ -1,0 +1,37 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earwitness.asr import chunks
+from earwitness.audio.levels import FRAME
+from earwitness.core.intervals import paint, runs
+
+speech_patterns = st.lists(st.tuples(st.integers(0, 60), st.integers(2, 400)), max_size=8).map(
+    lambda pairs: np.array([v for pause, talk in pairs for v in [0] * pause + [1] * talk] + [0] * 20, np.float32)
+)
+
+
+def packed(speech, step=176, gate=True):
+    """Each frame's samples hold that frame's number."""
+    samples = np.repeat(np.arange(len(speech), dtype=np.float32), FRAME)
+    parts = [(samples[i * FRAME : (i + step) * FRAME], speech[i : i + step]) for i in range(0, len(speech), step)]
+    return list(chunks.pack(parts, gate))
+
+
+@given(speech_patterns, st.integers(5, 300))
+def test_chunks_hold_all_speech_once_and_no_distant_silence(speech, step):
+    found = packed(speech, step)
+    places = [place for chunk in found for place in chunk.places]
+    assert places == sorted(set(places))
+    assert set(np.flatnonzero(speech)) <= set(places)
+    assert paint(runs(speech > 0), len(speech), chunks.MARGIN)[places].all()
+    assert all(len(chunk) <= chunks.LONGEST and (chunk.samples[:, 0] == chunk.places).all() for chunk in found)
+    assert places == [place for chunk in packed(speech, 10_000) for place in chunk.places]
+
+
+def test_chunks_are_cut_in_pauses_and_the_gate_can_be_opened():
+    speech = np.ones(1200, np.float32)
+    speech[600:615] = 0
+    assert 600 < len(packed(speech)[0]) < 615
+    assert packed(speech * 0) == []
+    assert sum(map(len, packed(speech * 0, gate=False))) == 1200

@@ -1,0 +1,87 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+from scipy import signal
+
+from earwitness.audio import levels
+from earwitness.corpus.manifest import Row, read_manifest
+from earwitness.corpus.mixing import effects
+from earwitness.corpus.mixing.bank import Bank, output_names
+from earwitness.corpus.mixing.clip import UNKNOWN, Clip
+from earwitness.corpus.mixing.mixer import Mixer
+from earwitness.detect import features
+
+from media import tone
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory, talk_samples):
+    """Speech, tones near 7 kHz labelled `insect`, and bursts of noise labelled `cough`."""
+    folder, rng, rows = tmp_path_factory.mktemp("corpus"), np.random.default_rng(0), []
+    for split, count in (("train", 10), ("dev", 4)):
+        clips = [("speech", [], talk_samples[:44_000])]
+        clips += [("event", ["insect"], np.pad(tone(1, hz=rng.uniform(6800, 7200)), 6400)) for _ in range(count)]
+        clips += [("event", ["cough"], np.pad(rng.normal(0, 0.1, 6400), 6400)) for _ in range(count)]
+        for kind, labels, samples in clips:
+            rows.append({"audio": f"{len(rows)}.wav", "split": split, "kind": kind, "labels": labels})
+            soundfile.write(folder / rows[-1]["audio"], samples, 16_000)
+    (folder / "manifest.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return folder / "manifest.jsonl"
+
+
+@pytest.fixture(scope="module")
+def bank(manifest):
+    rows = [row for row in read_manifest(manifest) if row.split == "train"]
+    return Bank(rows, output_names(rows), manifest.parent / "cache")
+
+
+def test_examples_are_seeded_whole_and_finite(bank):
+    mixer = Mixer(bank)
+    for seed in range(150):
+        clip = mixer.example((seed,), 64)
+        assert (clip.samples.shape, clip.targets.shape) == ((64 * 640,), (64, 56))
+        assert np.isfinite(clip.samples).all()
+        assert set(np.unique(clip.targets)) <= {0, UNKNOWN, 1}
+    assert np.array_equal(clip.samples, mixer.example((149,), 64).samples)
+
+
+def test_targets_lie_where_the_sound_is(bank):
+    mixer, hits, labelled = Mixer(bank, augment=False), 0, 0
+    for seed in range(60):
+        clip = mixer.example((seed,), 96)
+        power = features.spectrogram(clip.samples, 1.0).reshape(96, 4, -1).mean(axis=1)
+        heard = power[:, 215:233].max(axis=1) > 30 * power[:, 240:250].mean(axis=1)
+        target = clip.targets[:, bank.column["insect"]] == 1
+        hits, labelled = hits + (heard & target).sum(), labelled + (heard | target).sum()
+    assert hits / labelled > 0.85
+
+
+@pytest.mark.parametrize("speed", range(16, 25))
+def test_targets_follow_a_speed_change(speed):
+    clip = Clip.unlabelled(np.pad(tone(1), 32_000), 1)
+    clip.targets[50:75] = 1
+    changed = clip.at_speed(speed)
+    assert ((levels.frame_power(changed.samples) > 0.02) != changed.targets[:, 0]).sum() <= 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_codec_changes_the_sound_but_not_its_time(talk_samples, seed):
+    speech = talk_samples[:32_000]
+    heard = effects.compress(np.random.default_rng(seed), speech)
+    assert len(heard) == len(speech)
+    assert abs(signal.correlate(heard, speech).argmax() - len(speech) + 1) <= 4
+    assert not np.allclose(heard, speech, atol=1e-4)
+
+
+def test_only_what_a_timed_source_marks_is_a_negative(manifest):
+    row = Row(str(manifest.with_name("0.wav")), "train", "strong", labels=["sigh"], events=[("sigh", 1, 2)], lang="zh")
+    bank = Bank([replace(row, complete_for=["horn"])], output_names([row]), manifest.parent / "cache")
+    targets = bank.kinds["strong"].sounds[0].clip.targets
+    columns = [bank.column[name] for name in ("sigh", "laugh", "horn", "music", "speech")]
+    assert targets[[10, 37]][:, columns].tolist() == [
+        [UNKNOWN, UNKNOWN, 0, UNKNOWN, UNKNOWN],
+        [1, 0, 0, UNKNOWN, UNKNOWN],
+    ]

@@ -1,0 +1,36 @@
+import pytest
+
+from earwitness.files.inputs import find_inputs
+
+from media import write
+
+
+@pytest.fixture
+def clips(tmp_path, talk_samples):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "2 broken.wav").write_text("no audio")
+    return [write(tmp_path / "in" / f"{n}.wav", talk_samples[n * 30_000 :][:80_000]) for n in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "# mine\n0.wav\n\n1.wav\r\n0.wav"),
+        ("a.LST", 'My recordings\n"0.wav"\n1.wav'),
+        ("a.jsonl", '{"audio": "0.wav"}\n\n{"File": "1.wav"}'),
+        ("a.csv", "Takes\nspeaker;Path\nAnn;0.wav\n;\nBob; 1.wav"),
+        ("a.tsv", "client_id\tpath\nx\t0.wav\ny\t1.wav\n"),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_lists_of_files(clips, name, text, encoding):
+    (clips[0].parent / name).write_text(text, encoding)
+    assert find_inputs([clips[0].parent / name]) == [str(path) for path in clips[:2]]
+
+
+def test_a_list_may_count_from_here_and_prose_is_no_list(clips, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in (("here.txt", "in/gone.wav\nin/0.wav"), ("notes.txt", "Some notes"), ("bad.jsonl", "{}")):
+        (tmp_path / "in" / name).write_text(text)
+    *found, notes, bad = find_inputs(["in/here.txt", "in/notes.txt", "in/bad.jsonl"])
+    assert (found, notes.file, bad.error[:7]) == (["in/gone.wav", "in/0.wav"], "in/notes.txt", "line 1:")
