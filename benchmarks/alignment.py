@@ -35,7 +35,7 @@ def main(manifest: Path, count: int) -> None:
         [row for row in read_manifest(manifest) if row.split == "dev" and row.reliable],
     )
     speech = [row for row in rows if row.kind == "speech" and row.lang == "en" and row.text and row.duration < 7]
-    sounds = [row for row in rows if row.kind == "event" and row.labels[0] in taxonomy.SPEAKER]
+    sounds = [row for row in rows if row.kind == "event" and row.labels[0] in taxonomy.VOCAL]
     timer, errors = TagTimer(), []
     with tempfile.TemporaryDirectory() as scratch:
         for _ in range(count):

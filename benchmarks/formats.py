@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from earwitness.cli.text_table import text_table
-from earwitness.core.records import Event, Result
-from earwitness.merge.turns import retag
+from earwitness.core.records import Event
+from earwitness.merge.result import Result
 from earwitness.output.writers import Export
 from earwitness.pipeline.given_words import GivenWords
 
@@ -33,7 +33,7 @@ def row(count: int, path: Path) -> list[object]:
     labels, starts = ["breath", "laugh", "cough", "music", "dog_bark"], [at * PACE_S for at in range(0, count, 10)]
     events = [Event(label=draw.choice(labels), start=at, end=at + 2 * draw.random(), prob=0.9) for at in starts]
     result = GivenWords(path, ["a.wav"]).add_to(Result("a.wav", count * PACE_S, events))
-    steps = [lambda: GivenWords(path, ["a.wav"]), lambda: retag(result)]
+    steps = [lambda: GivenWords(path, ["a.wav"]), lambda: result.transcript]
     return [count, *map(seconds, steps), *(seconds(partial(Export(result).text, format)) for format in FORMATS)]
 
 

@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from earwitness.core.records import Result, Word, json_line
-from earwitness.merge.turns import retag
+from earwitness.core.records import Word
+from earwitness.merge.result import Result, json_line
 
 AWKWARD = ["<b>&", '"quoted"', "=1+1", "你好", "a-->b", "{\\an8}x", "</script><i>", "C:\\New", "&amp;"]
 
@@ -16,11 +16,11 @@ def spoken(text, start=0.0, pace=0.4, **details):
     """A word every `pace` seconds."""
     words = text.split() if isinstance(text, str) else text
     times = [round(start + index * pace, 3) for index in range(len(words))]
-    return [Word(f" {w}", at, round(at + 0.9 * pace, 3)).but(**details) for w, at in zip(words, times, strict=True)]
+    return [Word(f" {w}", at, round(at + 0.9 * pace, 3), **details) for w, at in zip(words, times, strict=True)]
 
 
 def result(words=None, events=(), duration=15.0, file="talk.mp3"):
-    return retag(Result(file and str(file), duration, list(events), words))
+    return Result(file and str(file), duration, list(events), words)
 
 
 def store(path, *outcomes):
@@ -40,5 +40,5 @@ def results(draw):
         rows.sort(key=lambda row: row[1])
     labels = st.sampled_from(["cough", "laugh", "music", "dog_bark"])
     events = sorted(draw(st.lists(st.tuples(spans, labels), max_size=6)))
-    words = [Word(f" {text}", *span).but(speaker=speaker) for text, span, speaker in rows]
+    words = [Word(f" {text}", *span, speaker=speaker) for text, span, speaker in rows]
     return result(words, [event(label, *span) for span, label in events], 30.0)

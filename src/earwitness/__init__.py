@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from earwitness.bursts.locator import VocalBurstLocator
     from earwitness.bursts.namer import ProductionBurstScorer, VocalBurstNamer
     from earwitness.bursts.pipeline import VocalBurstPipeline
-    from earwitness.core.records import Event, Result, Word
+    from earwitness.core.records import Event, Word
     from earwitness.curate.editing import edit
     from earwitness.detect.detector import Detector
     from earwitness.errors import EarwitnessError
     from earwitness.formats.results import read_results
-    from earwitness.merge import clean, rich_transcript
+    from earwitness.merge.duplicates import clean
+    from earwitness.merge.result import Result
+    from earwitness.merge.transcript import rich_transcript
     from earwitness.output.writers import save
     from earwitness.pipeline.transcriber import Transcriber, transcribe
 
@@ -52,8 +54,10 @@ _HOMES = {
     "errors": ["EarwitnessError"],
     "output.writers": ["save"],
     "formats.results": ["read_results"],
-    "merge": ["clean", "rich_transcript"],
-    "core.records": ["Event", "Result", "Word"],
+    "merge.duplicates": ["clean"],
+    "merge.transcript": ["rich_transcript"],
+    "core.records": ["Event", "Word"],
+    "merge.result": ["Result"],
     "pipeline.transcriber": ["Transcriber", "transcribe"],
 }
 

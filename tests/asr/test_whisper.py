@@ -8,6 +8,7 @@ from earwitness.asr import chunks, tags, words
 from earwitness.asr.whisper import Recogniser, _invented
 from earwitness.audio.levels import FRAME
 from earwitness.core.intervals import paint
+from earwitness.merge.sounds import unite
 from earwitness.whisper.decoder import Hypothesis
 from earwitness.whisper.tokens import decode
 
@@ -112,7 +113,7 @@ def test_a_sound_that_both_models_found_appears_once():
         ("laugh", 8, 9, 0.99),
     )
     written = events(("cough", 1.1, 2.1, 0.7), ("pant", 5, 6.2, 0.8), ("moan", 8, 9, 0.5), ("sneeze", 12, 13, 0.6))
-    assert tags.unite(detected, written) == events(
+    assert unite(detected, written) == events(
         ("music", 0, 20, 0.9),
         ("cough", 1, 2, 0.9),
         ("pant", 5, 6.2, 0.8),

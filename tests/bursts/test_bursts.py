@@ -19,6 +19,7 @@ from earwitness.bursts import lexicon, traits
 from earwitness.bursts.cuts import Cut, cut_out
 from earwitness.bursts.locator import Settings
 from earwitness.core import taxonomy
+from earwitness.core.records import is_vocal
 from earwitness.errors import EarwitnessError
 
 from media import tone
@@ -99,7 +100,7 @@ def test_each_noun_names_its_own_class_alone(label):
 
 
 def test_the_namer_covers_every_class_and_rejects_speech_and_silence(namer, talk_samples):
-    assert set(namer.classes) == {*taxonomy.SPEAKER, "hum", "grunt", "moan", "pant", "mumble", "no_burst"}
+    assert set(namer.classes) == {*taxonomy.VOCAL, "hum", "grunt", "moan", "pant", "mumble", "no_burst"}
     hiss = np.random.default_rng(0).normal(0, 1e-3, 8000)
     cuts = [talk_samples[8000:24_000], talk_samples[16_000:20_000], hiss, np.zeros(8000), np.zeros(0), hiss[:5]]
     assert [naming["label"] for naming in namer.classify(cuts)] == ["no_burst"] * 6
@@ -147,7 +148,7 @@ def test_the_commands(cli, interrupted, tmp_path, whisper_tiny):
     assert "cough" in cli("bursts", interrupted, "--captioner", "tiny").stdout.split("\t")[-1]
     done = cli("transcribe", interrupted, "--asr-model", "tiny", "--captions", "--captioner", "tiny", "--json", "-")
     events = json.loads(done.stdout)["events"]
-    assert all(("caption" in event) == taxonomy.is_speaker(event["label"]) for event in events)
+    assert all(("caption" in event) == is_vocal(event) for event in events)
     assert events == transcribe(interrupted, asr_model="tiny", captions="tiny").events != []
 
 

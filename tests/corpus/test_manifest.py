@@ -31,7 +31,7 @@ def test_a_manifest_as_windows_saves_it(manifest):
     assert read_manifest(copy) == read_manifest(manifest)
 
 
-@pytest.mark.parametrize("line", ["{", "[]", '{"audio": "a"}', '{"audio": "a", "split": "dev", "kind": "event"}'])
+@pytest.mark.parametrize("line", ["{", "[1]", '{"audio": "a"}', '{"audio": "a", "split": "dev", "kind": "event"}'])
 def test_a_bad_manifest_line_is_named(tmp_path, line):
     (tmp_path / "m.jsonl").write_text(f"\n{line}")
     with pytest.raises(EarwitnessError, match=r"m\.jsonl, line 2"):

@@ -12,7 +12,7 @@ import pyarrow.parquet
 import pytest
 import soundfile
 
-from earwitness.core.class_names import Labels
+from earwitness.core.class_names import ClassMapper
 from earwitness.corpus.label_files import LabelFiles
 from earwitness.corpus.manifest import read_manifest
 from earwitness.corpus.pseudo_labels import guess_labels
@@ -53,7 +53,7 @@ def imported(source, folder, **options):
 
 
 def test_names_map_whole_and_in_their_own_vocabulary():
-    plain, audioset = Labels({"Kichern": "laugh"}), Labels(audioset=True)
+    plain, audioset = ClassMapper({"Kichern": "laugh"}), ClassMapper(audioset=True)
     names = ["<Vehicle Horn>", "throat-clearing", "/m/01j3sz", "kichern", "🌬\ufe0f", "hum", "cart", "horn of plenty"]
     assert list(map(plain, names)) == ["horn", "throat_clear", "laugh", "laugh", "breath", "hum", None, None]
     assert plain.unmapped == {"cart": 1, "horn of plenty": 1}

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earwitness.core.intervals import paint, runs
-from earwitness.detect.events import BACKGROUND_RULES, FLOOR, Tracker, find, in_order
+from earwitness.core.records import in_order
+from earwitness.detect.events import BACKGROUND_RULES, FLOOR, Tracker, find
 
 LABELS = ["cough", "laugh", "music"]
 

@@ -6,7 +6,7 @@ import threading
 import numpy as np
 import pytest
 
-from earwitness.detect.events import in_order
+from earwitness.core.records import in_order
 from earwitness.errors import AudioError
 
 from media import write

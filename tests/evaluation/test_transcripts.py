@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earwitness.core import taxonomy
-from earwitness.core.vocabulary import any_class
+from earwitness.core.class_names import any_class
 from earwitness.corpus.utterances import Utterance, read_utterances
 from earwitness.errors import FormatError
 from earwitness.evaluation.transcripts import compare
@@ -59,7 +59,9 @@ def test_the_17_names_differ_from_each_other_but_not_from_their_classes():
     assert scored(("[ahem] a [clap]", "[throat_clear] a <applause> </applause>"))["cer"] == 0
     spelling = load_spelling("mnv17")
     assert len(taxonomy.MNV17) == 17
-    assert all(any_class(tag) == label == any_class(*spelling.marks(label)) for tag, label in taxonomy.MNV17.items())
+    assert all(
+        any_class(tag) == label == any_class(*spelling.marks(label, True)) for tag, label in taxonomy.MNV17.items()
+    )
 
 
 @given(st.lists(st.sampled_from(["[laugh]", " [ahem] ", "word ", "好", "，", ". ", " "]), max_size=12).map("".join))

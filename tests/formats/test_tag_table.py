@@ -1,7 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
 from earwitness.formats.tag_table import load_spelling
-from earwitness.merge.turns import retag
 
 from samples import event, result, spoken
 
@@ -17,12 +18,12 @@ SAID = result(spoken("one two three", pace=1), [event("laugh", 0.9, 1), event("m
     ],
 )
 def test_synthesisers_tags(name, expected):
-    assert retag(SAID, spelling=load_spelling(name)).transcript == expected
+    assert replace(SAID, spelling=load_spelling(name)).transcript == expected
 
 
 def test_dia_numbers_its_speakers():
     talk = result(spoken("Hi.", speaker="Zoe") + spoken("Yes?", 1, speaker="Al"))
-    assert retag(talk, spelling=load_spelling("dia")).transcript == "[S1] Hi.\n[S2] Yes?"
+    assert replace(talk, spelling=load_spelling("dia")).transcript == "[S1] Hi.\n[S2] Yes?"
 
 
 @pytest.mark.parametrize(
@@ -35,4 +36,4 @@ def test_dia_numbers_its_speakers():
 )
 def test_a_table_of_ones_own(tmp_path, name, text):
     (tmp_path / name).write_text(text, "utf-8")
-    assert retag(SAID, spelling=load_spelling(tmp_path / name)).transcript == "one <SE>[Laughter]</SE> ♪ two three ♪"
+    assert replace(SAID, spelling=load_spelling(tmp_path / name)).transcript == "one <SE>[Laughter]</SE> ♪ two three ♪"

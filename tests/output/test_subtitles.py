@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earwitness.core import taxonomy
+from earwitness.core.class_names import known_class
 from earwitness.core.records import Word
-from earwitness.core.vocabulary import PHRASES, known_class
+from earwitness.core.taxonomy import data_table
 from earwitness.errors import FormatError
 from earwitness.formats.cues import parse, plain
 from earwitness.output.subtitles.preset import load_preset
@@ -87,8 +88,8 @@ def test_phrases_and_hidden_breaths(preset, expected):
 
 
 def test_every_class_has_phrases_that_read_back():
-    assert set(taxonomy.CLASSES) <= set(PHRASES)
-    assert all(known_class(f"[{text}]") == label for label, texts in PHRASES.items() for text in texts)
+    assert set(taxonomy.CLASSES) <= set(data_table("phrases"))
+    assert all(known_class(f"[{text}]") == label for label, texts in data_table("phrases").items() for text in texts)
 
 
 def test_music_has_one_cue():

@@ -216,16 +216,18 @@ def test_an_input_is_never_replaced(cli, talk, tmp_path):
     assert (tmp_path / "talk.srt").read_text() == text
 
 
-def test_a_second_run_replaces_its_own_file_but_keeps_a_corrected_one(tmp_path):
+def test_a_second_run_leaves_the_same_output_and_keeps_any_other(tmp_path):
     path = tmp_path / "x.txt"
-    for text in ("one", "two"):
-        save(result(spoken(text)), path)
+    for _ in range(2):
+        save(result(spoken("one")), path)
     assert [file.name for file in tmp_path.iterdir()] == ["x.txt"]
+    save(result(spoken("two")), path)
     path.write_text("corrected")
     save(result(spoken("three")), path)
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {
         "x.txt": "three\n",
-        "x.txt.bak": "corrected",
+        "x.txt.bak": "one\n",
+        "x.txt.1.bak": "corrected",
     }
 
 

@@ -5,7 +5,6 @@ import pytest
 
 from earwitness import save, transcribe
 from earwitness.errors import FormatError, OptionError
-from earwitness.merge.turns import retag
 from earwitness.pipeline.given_words import GivenWords
 
 from media import write
@@ -69,7 +68,7 @@ def test_a_sound_in_the_transcript_is_an_event_and_is_tagged_once(tmp_path):
     sounds = [{"text": "(laughter)", "start": 1, "end": 2, "type": "audio_event"}]
     (tmp_path / "w.json").write_text(json.dumps({"language_code": "eng", "words": sounds + keyed("text", type="word")}))
     for found in ([], [event("laugh", 1.2, 1.9)]):
-        merged = retag(GivenWords(tmp_path / "w.json", ["talk.mp3"]).add_to(result(events=found)))
+        merged = GivenWords(tmp_path / "w.json", ["talk.mp3"]).add_to(result(events=found))
         assert (merged.transcript, merged.language) == ("Hello, [laugh] big world.", "eng")
 
 
@@ -130,4 +129,4 @@ def test_split_channels_are_speakers(talk_samples, whisper_tiny):
 def test_an_earlier_runs_events_do_not_come_with_its_words(tmp_path):
     for name in ("old.json", "old.TextGrid"):
         save(result(spoken("hello"), [event("cough", 3, 4)]), tmp_path / name)
-        assert retag(GivenWords(tmp_path / name, ["talk.mp3"]).add_to(result())).transcript == "hello"
+        assert (GivenWords(tmp_path / name, ["talk.mp3"]).add_to(result())).transcript == "hello"

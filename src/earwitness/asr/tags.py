@@ -1,4 +1,4 @@
-"""The tags that a tuned Whisper writes, as timed events beside the detector's."""
+"""The tags that a tuned Whisper writes, as timed events."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -9,12 +9,9 @@ import numpy as np
 from earwitness.asr.chunks import Chunk
 from earwitness.audio import levels
 from earwitness.audio.levels import FRAME_S
-from earwitness.core import taxonomy
+from earwitness.core.class_names import any_class, known_class
 from earwitness.core.intervals import runs
 from earwitness.core.records import Event
-from earwitness.core.vocabulary import any_class, known_class
-
-NEAR_S = 0.2  # a tag and an event of its class this close together are one sound
 
 _TAG = re.compile(r"(Ġ*)\[Ġ*([A-Za-z][A-Za-z0-9_Ġ-]*)\](?=([A-Za-z0-9]?))")  # Ġ is a space among tokens
 
@@ -66,36 +63,3 @@ def as_event(name: str, chunk: Chunk, start: float, end: float, prob: float) -> 
     start, end = round(float(places[0]) * FRAME_S, 2), round(float(places[0] + len(places)) * FRAME_S, 2)
     event = Event(label=any_class(name), start=start, end=end, prob=round(prob, 3))
     return event if name == event["label"] else event | {"name": name}
-
-
-def unite(detected: Sequence[Event], written: Sequence[Event]) -> list[Event]:
-    """Each sound once. Where both name it alike, the detector's times stand; where they differ, the surer name."""
-    kept = sorted(detected, key=lambda event: event["start"])
-    starts, reached = np.array([e["start"] for e in kept]), np.maximum.accumulate([0.0, *(e["end"] for e in kept)])[1:]
-    replaced: set[int] = set()
-    added = []
-    for tag in written:
-        near = range(np.searchsorted(reached, tag["start"] - NEAR_S), np.searchsorted(starts, tag["end"] + NEAR_S))
-        same = [i for i in near if kept[i]["label"] == tag["label"] and _shared(tag, kept[i]) > -NEAR_S]
-        rivals = [i for i in near if i not in same and _are_rivals(tag, kept[i])]
-        if not same and any(kept[i]["prob"] > tag["prob"] for i in rivals):
-            continue
-        if same and not taxonomy.is_speaker(tag["label"]):
-            continue
-        same = [i for i in same if i not in replaced]  # two tags may lie in one detected event
-        replaced.update(same, rivals)
-        parts = [kept[i] for i in same] or [tag]
-        start, end = min(e["start"] for e in parts), max(e["end"] for e in parts)
-        added.append(tag | {"start": start, "end": end, "prob": max(e["prob"] for e in (tag, *parts))})
-    rest = (event for index, event in enumerate(kept) if index not in replaced)
-    return sorted([*rest, *added], key=lambda event: (event["start"], event["end"]))
-
-
-def _shared(one: Event, other: Event) -> float:
-    return min(one["end"], other["end"]) - max(one["start"], other["start"])
-
-
-def _are_rivals(tag: Event, event: Event) -> bool:
-    """Whether the event is another name for the tag's sound, and not a background that goes on round it."""
-    lengths = [each["end"] - each["start"] for each in (tag, event)]
-    return _shared(tag, event) > 0.5 * (min(lengths) if taxonomy.is_speaker(event["label"]) else max(lengths))

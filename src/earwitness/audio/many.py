@@ -7,9 +7,10 @@ from os import PathLike, fspath
 from threading import Event
 
 from earwitness.audio import Progress, Recording
-from earwitness.core.records import Failure, Result
+from earwitness.core.records import Failure
 from earwitness.core.threads import ordered_map
 from earwitness.errors import AudioError, FormatError, OptionError
+from earwitness.merge.result import Result
 from earwitness.pipeline.channels import analyse_channels
 
 Job = Callable[[Recording, Progress], Result]

@@ -13,7 +13,7 @@ from earwitness.audio.container import Track
 from earwitness.audio.resample import resample
 from earwitness.audio.writer import write_audio
 from earwitness.errors import AudioError, OptionError
-from earwitness.files.atomic import replacing
+from earwitness.files.atomic import atomic_file
 
 Block = NDArray[Any]  # (samples, channels) in double precision, which holds every PCM format exactly
 
@@ -61,7 +61,7 @@ class Original:
         """Write samples of this recording, in the format of the path's ending."""
         settings = self.encoding(path)
         try:
-            with replacing(path) as scratch:
+            with atomic_file(path) as scratch:
                 write_audio(scratch, blocks, self.rate, layout=self._layout, tags=self._tags, **settings)
         except (av.FFmpegError, ValueError) as error:
             what = f"{self._channels} channel(s) at {self.rate} Hz"

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from earwitness.audio import Progress, Recording, Source
 from earwitness.audio.levels import FRAME, FRAME_S
 from earwitness.core import taxonomy
+from earwitness.core.filters import probability
 from earwitness.core.records import SAMPLE_RATE, Floats
-from earwitness.detect.detector import Detector, probability
+from earwitness.detect.detector import Detector
 from earwitness.detect.events import SPEAKER_RULES, find
 from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, check_profile, find_model
 from earwitness.detect.scorer import Scorer, Scoring, Window
@@ -131,7 +132,7 @@ def _burst_columns(detector: Detector) -> list[int]:
     """The output for any burst or, in a model that has none, the speaker's classes."""
     if detector.scorer.outputs == len(detector.classes) + 2:
         return [len(detector.classes)]
-    vocal = set(filter(taxonomy.is_speaker, detector.thresholds)) - taxonomy.IN_ANY_SPEECH
+    vocal = set(filter(taxonomy.is_vocal_class, detector.thresholds)) - taxonomy.IN_ANY_SPEECH
     return [index for index, name in enumerate(detector.classes) if name in vocal]
 
 

@@ -15,9 +15,9 @@ from earwitness.bursts.encoders import open_encoder
 from earwitness.bursts.heads import Heads
 from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import Span, VocalBurstLocator
+from earwitness.core.filters import probability
 from earwitness.core.records import Floats
 from earwitness.core.threads import ordered_map, shared_pool
-from earwitness.detect.detector import probability
 from earwitness.detect.model_folder import NAMER, find_model
 from earwitness.errors import ModelError
 from earwitness.runtime.session import choose_device, thread_count

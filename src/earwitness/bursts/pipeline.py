@@ -11,10 +11,10 @@ from earwitness.bursts.cuts import Cut, cut_out
 from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import Span, VocalBurstLocator
 from earwitness.bursts.namer import LOCATED_GATE, Naming, VocalBurstNamer
-from earwitness.core import taxonomy
-from earwitness.core.records import SAMPLE_RATE, Event, Result
-from earwitness.detect.detector import known_label, probability
+from earwitness.core.filters import EventFilter, probability
+from earwitness.core.records import SAMPLE_RATE, Event, is_vocal
 from earwitness.detect.model_folder import NAMER
+from earwitness.merge.result import Result
 from earwitness.runtime.session import thread_count
 
 if TYPE_CHECKING:
@@ -54,14 +54,7 @@ class VocalBurstPipeline:
             self.locator.folder if (self.locator.folder / NAMER).exists() else None, threads=threads
         )
         self.gate = None if no_burst_gate is None else probability(no_burst_gate, "no_burst_gate")
-        labels = list(dict.fromkeys([*self.namer.classes, *taxonomy.CLASSES]))
-        self._least = dict.fromkeys(labels, probability(min_prob, "the lowest probability"))
-        for label, value in (thresholds or {}).items():
-            self._least[known_label(label, labels)] = max(min_prob, probability(value, f"the threshold for {label}"))
-        self._hidden = {
-            NO_BURST,
-            *(known_label(label, labels) for label in ([hide] if isinstance(hide, str) else hide)),
-        }
+        self.filter = EventFilter.from_options(self.namer.classes, hide, thresholds, min_prob)
         self.side_by_side = min(thread_count(threads) + 1, 16)
         self.captioner = None
         if captioner:
@@ -87,7 +80,7 @@ class VocalBurstPipeline:
             named = [
                 (_event(span, naming), cut)
                 for span, cut, naming in zip(spans, cuts, self.namer.classify(cuts, self.gate), strict=True)
-                if naming["label"] not in self._hidden and naming["prob"] >= self._least[naming["label"]]
+                if naming["label"] != NO_BURST and self.filter.keeps(naming["label"], naming["prob"])
             ]
             if self.captioner:
                 _caption(self.captioner, [event for event, _ in named], [cut for _, cut in named])
@@ -103,7 +96,7 @@ def with_captions(job: Callable[..., Result], captioner: "VocalBurstCaptioner") 
 
     def captioning(recording: Recording, progress: Progress | None = None) -> Result:
         result = job(recording, progress)
-        for events, cuts in _with_cuts([e for e in result.events if taxonomy.is_speaker(e["label"])], recording):
+        for events, cuts in _with_cuts([e for e in result.events if is_vocal(e)], recording):
             _caption(captioner, events, cuts)
         return replace(result, models=result.models | {"captioner": captioner.name})
 

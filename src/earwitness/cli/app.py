@@ -8,8 +8,9 @@ import click
 
 import earwitness
 from earwitness.cli import data, evaluate, options, saved, train
-from earwitness.cli.framework import Argument, Group, Option
+from earwitness.cli.framework import Group
 from earwitness.cli.groups import Detection, Output, Running
+from earwitness.core.option import Argument, Option
 from earwitness.errors import AudioError
 
 app = Group("Rich speech transcription: the words, with the sounds between and behind them.")
@@ -55,7 +56,7 @@ def detect(
     from earwitness.audio import Recording
     from earwitness.core.records import event_line
 
-    for event in detection.load().follow(Recording("-", track=running.track)):
+    for event in detection.load().live_events(Recording("-", track=running.track)):
         print(event_line(event), flush=True)
     return 0
 

@@ -10,7 +10,7 @@ def class_table(model: str | None, profile: str) -> str:
     thresholds = config.thresholds(profile)
     rows: list[tuple[object, ...]] = [("class", "kind", "state", "threshold", "clips", "F1", "note")]
     for entry in config.classes:
-        kind = "speaker" if taxonomy.is_speaker(entry.name) else "background"
+        kind = "speaker" if taxonomy.is_vocal_class(entry.name) else "background"
         threshold = thresholds.get(entry.name)
         rows.append(
             (entry.name, kind, "off" if threshold is None else "on", threshold, entry.clips, entry.f1, entry.note)

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 from earwitness.cli import options
-from earwitness.cli.framework import Argument, Group, Option
+from earwitness.cli.framework import Group
 from earwitness.cli.text_table import text_table
+from earwitness.core.option import Argument, Option
 from earwitness.errors import FormatError
 
 app = Group()

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import earwitness
 from earwitness.cli import corpus, options
-from earwitness.cli.framework import Argument, Group, Option
+from earwitness.cli.framework import Group
 from earwitness.cli.text_table import text_table
+from earwitness.core.option import Argument, Option
 
 app = Group("Build and inspect training data.")
 

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import earwitness
 from earwitness.cli import options
-from earwitness.cli.framework import Argument, Group, Option
+from earwitness.cli.framework import Group
 from earwitness.cli.text_table import text_table
+from earwitness.core.option import Argument, Option
 from earwitness.errors import OptionError
 
 app = Group("Score a model against references.")
@@ -122,11 +123,11 @@ def bursts(
 ) -> None:
     """Score the locator and the namer, and sweep threshold, merge gap and shortest duration."""
     from earwitness.bursts.pipeline import VocalBurstPipeline
-    from earwitness.core.vocabulary import chosen_class
+    from earwitness.core.class_names import resolve_class
     from earwitness.evaluation.bursts import score
     from earwitness.evaluation.events.cases import read_references
 
-    ignored = [chosen_class(name, ()) for name in options.split_list(ignore)]
+    ignored = [resolve_class(name, ()) for name in options.split_list(ignore)]
     found = score(read_references(reference, split.lower()), VocalBurstPipeline(model, captioner=None), ignored)
     if as_json:
         print(json.dumps(found))

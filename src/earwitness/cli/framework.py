@@ -9,16 +9,9 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import click
 
+from earwitness.core.option import Argument
+
 F = TypeVar("F", bound=Callable[..., int | None])
-
-
-class Option:
-    def __init__(self, *names: str, min: float | None = None, max: float | None = None, **settings: str) -> None:
-        self.names, self.limits, self.settings = names, (min, max), settings
-
-
-class Argument(Option):
-    pass
 
 
 class Group(click.Group):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import earwitness
 from earwitness.cli import options
-from earwitness.cli.framework import Option
+from earwitness.core.option import Option
 
 if TYPE_CHECKING:
     from earwitness.pipeline.jobs import Job

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from earwitness.cli.framework import Argument, Option
+from earwitness.core.option import Argument, Option
 from earwitness.errors import OptionError
 
 T = TypeVar("T")

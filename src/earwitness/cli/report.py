@@ -12,9 +12,10 @@ from earwitness.audio import many
 from earwitness.audio.container import is_pipe, is_readable
 from earwitness.cli.groups import Output, Running
 from earwitness.cli.progress import ProgressBar
-from earwitness.core.records import Failure, Result
+from earwitness.core.records import Failure
 from earwitness.errors import OptionError
 from earwitness.files.inputs import find_inputs, is_list, path_key
+from earwitness.merge.result import Result
 from earwitness.output.sink import Sink
 from earwitness.pipeline.jobs import Finisher, Job, Worker
 
@@ -40,7 +41,7 @@ def report(job: Job, names: list[str], output: Output, running: Running) -> int:
         for outcome in outcomes:
             try:
                 if isinstance(outcome, Result):
-                    outcome = replace(finisher.finish(outcome, worker.hidden), more={"settings": settings})
+                    outcome = replace(finisher.finish(outcome, worker.hidden), settings=settings)
             except Exception as error:
                 outcome = many.failure(outcome.file or "", error)
             if isinstance(outcome, Failure):

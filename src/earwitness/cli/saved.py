@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from earwitness.cli import options
-from earwitness.cli.framework import Option
 from earwitness.cli.groups import Output
+from earwitness.core.option import Option
 from earwitness.errors import AudioError, FormatError, OptionError
 
 if TYPE_CHECKING:
-    from earwitness.core.records import Failure, Result
+    from earwitness.core.records import Failure
+    from earwitness.merge.result import Result
 
     Outcomes = Iterator[tuple[Result | Failure, Path | None]]
 
@@ -29,19 +30,21 @@ def convert(
     times: options.Times = False,
 ) -> int:
     """Write saved results in other formats, or with other tags."""
+    from dataclasses import replace
+
     from earwitness.cli.progress import ProgressBar
+    from earwitness.core.class_names import resolve_class
     from earwitness.core.records import Failure
-    from earwitness.core.vocabulary import chosen_class
     from earwitness.curate.saved import Saved
     from earwitness.curate.selection import filtered
-    from earwitness.formats.tag_table import tagger
+    from earwitness.formats.tag_table import choose_spelling
     from earwitness.output.sink import Sink
     from earwitness.pipeline.given_words import GivenWords
 
-    saved, retag = Saved(results), tagger(tags, times)
+    saved, spelling = Saved(results), choose_spelling(tags, times)
     files, labels = saved.survey
-    hidden = {chosen_class(name, labels) for name in options.split_list(hide)}
-    thresholds = {chosen_class(name, labels): value for name, value in options.parse_thresholds(thr).items()}
+    hidden = {resolve_class(name, labels) for name in options.split_list(hide)}
+    thresholds = {resolve_class(name, labels): value for name, value in options.parse_thresholds(thr).items()}
     if not all(0 <= value <= 1 for value in thresholds.values()):
         raise OptionError("a threshold must be from 0 to 1")
     if output.format or output.out_dir:
@@ -57,7 +60,8 @@ def convert(
                 log.warning("%s has no result: %s", outcome.file, outcome.error)
             elif given or hidden or thresholds or min_prob or tags or times:
                 try:
-                    outcome = retag(filtered(given.add_to(outcome) if given else outcome, hidden, thresholds, min_prob))
+                    outcome = filtered(given.add_to(outcome) if given else outcome, hidden, thresholds, min_prob)
+                    outcome = replace(outcome, spelling=spelling)
                 except FormatError as error:
                     failures += 1
                     outcome = Failure(outcome.file or "", str(error))
@@ -85,8 +89,8 @@ def find(
 ) -> int:
     """List the files that have some sounds and lack others, or cut clips of those sounds."""
     from earwitness.cli.progress import ProgressBar
+    from earwitness.core.class_names import resolve_class
     from earwitness.core.records import Failure
-    from earwitness.core.vocabulary import chosen_class
     from earwitness.curate.saved import Saved
     from earwitness.curate.selection import Query
     from earwitness.files.output_names import mirror
@@ -94,7 +98,7 @@ def find(
 
     saved = Saved(results)
     files, labels = saved.survey
-    wanted, unwanted = ([chosen_class(n, labels) for n in options.split_list(names)] for names in (has, without))
+    wanted, unwanted = ([resolve_class(n, labels) for n in options.split_list(names)] for names in (has, without))
     if not (wanted or (unwanted and not clips)):
         raise OptionError("--clips needs --has CLASS" if clips else "say what to find, such as --has laugh --no music")
     if clips:

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Annotated
 
 from earwitness.cli import options
-from earwitness.cli.framework import Argument, Group, Option
+from earwitness.cli.framework import Group
 from earwitness.cli.text_table import text_table
+from earwitness.core.option import Argument, Option
 
 app = Group("Train a model: a detector, unless another is named.", default="detector")
 

@@ -1,7 +1,8 @@
-"""Runs of frames, as half-open (first, stop) pairs."""
+"""Spans of frames or of seconds, as half-open (first, stop) pairs."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -51,7 +52,25 @@ def subtract(spans: Iterable[tuple[N, N]], others: Iterable[tuple[N, N]]) -> lis
     return [(first, stop) for first, stop in left if first < stop]
 
 
-def touches(joined: list[tuple[N, N]], first: N, stop: N) -> bool:
-    """Whether any of the spans that `join` gave overlaps this one."""
-    index = bisect_right(joined, first, key=lambda span: span[1])
-    return index < len(joined) and joined[index][0] < stop
+class OverlapIndex:
+    """Finds spans by time without a search through all of them. Answers are positions in the given order."""
+
+    def __init__(self, spans: Iterable[tuple[float, float]]) -> None:
+        self._spans = list(spans)
+        self._order = sorted(range(len(self._spans)), key=lambda at: self._spans[at][0])
+        self._starts = [self._spans[at][0] for at in self._order]
+        self._reached = list(accumulate((self._spans[at][1] for at in self._order), max))
+
+    def overlapping(self, start: float, end: float) -> list[int]:
+        """The spans that share more than an edge with this one, by their starts."""
+        first, stop = self._bounds(start, end)
+        return [at for at in self._order[first:stop] if self._spans[at][1] > start]
+
+    def around(self, start: float, end: float) -> list[int]:
+        """Those, and at least the nearest span on each side."""
+        first, stop = sorted(self._bounds(start, end))
+        before = bisect_left(self._reached, self._reached[first - 1]) if first else 0
+        return self._order[before : stop + 1]
+
+    def _bounds(self, start: float, end: float) -> tuple[int, int]:
+        return bisect_right(self._reached, start), bisect_left(self._starts, end)

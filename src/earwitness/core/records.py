@@ -1,11 +1,13 @@
 """The plain records that pass between stages. Times are seconds on the recording's clock."""
 
-import json
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NotRequired, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
+
+from earwitness.core import taxonomy
 
 SAMPLE_RATE = 16_000
 RESULT_VERSION = 1
@@ -21,6 +23,8 @@ class Event(TypedDict):
     start: float
     end: float
     prob: float
+    kind: NotRequired[Literal["vocal", "background"]]  # only where a model differs from the built-in classes
+    speaker: NotRequired[str]
     channel: NotRequired[int]
     caption: NotRequired[str]
     name: NotRequired[str]
@@ -29,71 +33,53 @@ class Event(TypedDict):
     duration: NotRequired[float]
 
 
-class _Timed(NamedTuple):
+@dataclass(frozen=True)
+class Word(tuple[str, float, float]):
+    """One word, with its punctuation and the leading space (if any) that the recogniser gave it.
+
+    As a tuple it is `(word, start, end)`. Two words are equal only if all their fields are.
+    """
+
     word: str
     start: float
     end: float
-
-
-class Word(_Timed):
-    """One word, with its punctuation and the leading space (if any) that the recogniser gave it.
-
-    It unpacks as (word, start, end). The rest are attributes only.
-    """
-
     speaker: str | None = None
     channel: int | None = None
     estimated: bool = False  # its times are worked out from its neighbours or its phrase
+    prob: float | None = None  # the recogniser's confidence, from 0 to 1
 
-    def but(self, **changes: Any) -> "Word":
-        """A copy with other fields or attributes."""
-        word = Word(changes.pop("word", self.word), changes.pop("start", self.start), changes.pop("end", self.end))
-        vars(word).update(vars(self), **{k: v for k, v in changes.items() if v is not None and v is not False})
-        return word
+    _fields = ("word", "start", "end")
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"word": self.word.strip(), "start": self.start, "end": self.end} | vars(self)
+    def __new__(cls, word: str, start: float, end: float, *_others: object, **_named: object) -> Self:
+        return tuple.__new__(cls, (word, start, end))
 
+    def __getnewargs__(self) -> tuple[str, float, float]:
+        return self.word, self.start, self.end
 
-@dataclass(frozen=True)
-class Result:
-    """All that was found in one recording. `words` is None where no recogniser ran."""
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
-    file: str | None
-    duration: float
-    events: list[Event]
-    words: list[Word] | None = None
-    language: str | None = None
-    transcript: str = ""
-    track: int = 0
-    warnings: list[str] = field(default_factory=list)
-    models: dict[str, str] = field(default_factory=dict)
-    subtitles: str | None = None  # the SRT or WebVTT text that the words came from
-    more: dict[str, Any] = field(default_factory=dict)  # any other keys of the record
+    def __hash__(self) -> int:
+        return tuple.__hash__(self)
 
-    def __getitem__(self, key: str) -> Any:
-        """`result["transcript"]`, as in the JSON record."""
-        return self.to_dict()[key]
+    def _replace(self, **changes: Any) -> Self:
+        return replace(self, **changes)
 
-    def __str__(self) -> str:
-        return self.transcript
-
-    def lines(self) -> list[str]:
-        """The transcript, or without words a line for each event."""
-        if self.words is not None:
-            return self.transcript.split("\n")
-        return list(map(event_line, self.events))
+    def _asdict(self) -> dict[str, Any]:
+        return dict(zip(self._fields, self, strict=True))
 
     def to_dict(self) -> dict[str, Any]:
-        """The record that `--json` writes."""
-        record: dict[str, Any] = {"version": RESULT_VERSION, "file": self.file, "duration": self.duration}
-        record |= {"language": self.language, "events": self.events}
-        if self.words is not None:
-            record["words"] = [word.to_dict() for word in self.words]
-            record["transcript"] = self.transcript
-        if self.subtitles is not None:
-            record["subtitles"] = self.subtitles
-        return record | {"track": self.track, "warnings": self.warnings, "models": self.models} | self.more
+        """As in the JSON record: without the leading space, and without the fields that are not set."""
+        record: dict[str, Any] = {"word": self.word.strip(), "start": self.start, "end": self.end}
+        if self.speaker is not None:
+            record["speaker"] = self.speaker
+        if self.channel is not None:
+            record["channel"] = self.channel
+        if self.estimated:
+            record["estimated"] = True
+        if self.prob is not None:
+            record["prob"] = self.prob
+        return record
 
 
 @dataclass(frozen=True)
@@ -102,10 +88,12 @@ class Failure:
 
     file: str
     error: str
+    more: dict[str, Any] = field(default_factory=dict)  # any other keys of the record
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` writes."""
-        return {"version": RESULT_VERSION, "file": self.file, "error": self.error}
+        record = {"version": RESULT_VERSION, "file": self.file, "error": self.error}
+        return record | {key: value for key, value in self.more.items() if key not in record}
 
 
 @dataclass(frozen=True)
@@ -120,14 +108,25 @@ class Annotations:
     among_words: list[Event] = field(default_factory=list)  # those events that the text itself names
 
 
+def is_vocal(event: Mapping[str, Any]) -> bool:
+    """Whether a speaker makes this sound, as against one in the background."""
+    if "kind" in event:
+        return bool(event["kind"] == "vocal")
+    return taxonomy.is_vocal_class(event["label"])
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: (event["start"], event["end"], event["label"]))
+
+
+def within(events: Iterable[Event], duration: float) -> list[Event]:
+    """The events, cut off where the recording ends."""
+    return [event | {"end": min(event["end"], duration)} for event in events if event["start"] < duration]
+
+
 def event_line(event: Event) -> str:
     cells = f"{event['start']:.2f}", f"{event['end']:.2f}", event["label"], f"{event['prob']:.2f}"
     return "\t".join(filter(None, (*cells, event.get("name"), event.get("caption"))))
-
-
-def json_line(outcome: Result | Failure) -> str:
-    """A file name that is not valid Unicode survives as escapes."""
-    return json.dumps(outcome.to_dict(), ensure_ascii=False).encode("utf-8", "backslashreplace").decode()
 
 
 def channel_name(channel: int) -> str:

@@ -1,13 +1,9 @@
 """The class names and their kinds."""
 
-import difflib
 import tomllib
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-from earwitness.errors import OptionError
 
 
 @cache
@@ -17,9 +13,9 @@ def data_table(name: str) -> dict[str, Any]:
 
 _TABLE = data_table("classes")
 
-SPEAKER: tuple[str, ...] = tuple(_TABLE["speaker"])
+VOCAL: tuple[str, ...] = tuple(_TABLE["vocal"])
 BACKGROUND: tuple[str, ...] = tuple(_TABLE["background"])
-CLASSES = SPEAKER + BACKGROUND
+CLASSES = VOCAL + BACKGROUND
 MANNERS: tuple[str, ...] = tuple(_TABLE["manners"])
 SPELLED_OUT: dict[str, str] = _TABLE["spelled_out"]
 MNV17: dict[str, str] = data_table("mnv17")  # that corpus's tags, each with its class
@@ -27,15 +23,9 @@ MNV17: dict[str, str] = data_table("mnv17")  # that corpus's tags, each with its
 IN_ANY_SPEECH = frozenset({"breath", "lip_smack"})  # plain speech holds these, unmarked
 SPEECH = "speech"  # a network output beside the classes; it gates the recogniser
 
-_ALL_SPEAKER = frozenset(SPEAKER) | frozenset(_TABLE["other_speaker"])
+_ALL_VOCAL = frozenset(VOCAL) | frozenset(_TABLE["other_vocal"])
 
 
-def unknown_class(name: str, known: Iterable[str]) -> OptionError:
-    close = difflib.get_close_matches(name.lower(), known, 1)
-    hint = f"did you mean {close[0]!r}?" if close else "`earwitness classes` lists them"
-    return OptionError(f"unknown class {name!r}: {hint}")
-
-
-def is_speaker(label: str) -> bool:
-    """Whether a speaker makes this sound. Any other name counts as background."""
-    return label in _ALL_SPEAKER
+def is_vocal_class(label: str) -> bool:
+    """Whether a speaker makes this sound. A name that is not built in counts as background."""
+    return label in _ALL_VOCAL

@@ -37,6 +37,11 @@ def needs_space(before: str, after: str) -> bool:
     return not (is_punctuation(after) and after[0] in ",.;:!?)]}…%”»،؟।")
 
 
+def usual_space(before: str, word: str) -> bool:
+    """The same, but `before` is empty for a text's first word, which has a space as Whisper's first has."""
+    return needs_space(before, word) if before else not is_unspaced(word[0])
+
+
 def ends_sentence(text: str) -> bool:
     return text.rstrip("\"'”’»」』)").endswith(_SENTENCE_ENDS)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from earwitness.audio import load_audio
 from earwitness.audio.levels import frame_power
-from earwitness.core.class_names import Labels
+from earwitness.core.class_names import ClassMapper
 from earwitness.core.intervals import Run, runs
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.corpus.ctc import ANYTHING, Aligner
@@ -38,7 +38,7 @@ class TagTimer:
     counts: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self._labels = Labels(keep=True)
+        self._labels = ClassMapper(keep=True)
         self._load = lru_cache(maxsize=1)(Aligner)
 
     def convert(self, rows: Iterable[Row]) -> Iterator[Row]:

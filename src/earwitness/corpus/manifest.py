@@ -4,15 +4,14 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from earwitness.errors import EarwitnessError
-from earwitness.files.text import read_text
+from earwitness.files.json_lines import read_json_lines
 
-T = TypeVar("T")
 Timed = tuple[str, float, float]
 
 FORMAT_VERSION = 1
@@ -42,19 +41,7 @@ _KEYS = {key.name for key in fields(Row)} - {"more"}
 
 def read_manifest(path: Path) -> list[Row]:
     """The rows, with `audio` resolved against the manifest's folder."""
-    return read_lines(path, lambda record: _row(record, path.parent))
-
-
-def read_lines(path: Path, convert: Callable[[dict[str, Any]], T]) -> list[T]:
-    """Convert each object of a JSON Lines file. An error names its line."""
-    items = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        try:
-            items += [convert(json.loads(line))] if line.strip() else []
-        except (KeyError, ValueError, TypeError, AttributeError) as error:
-            cause = f"no {error} field" if isinstance(error, KeyError) else error
-            raise EarwitnessError(f"{path}, line {number}: {cause}") from error
-    return items
+    return list(read_json_lines(path, lambda record: _row(record, path.parent)))
 
 
 def timed(label: str, start: float | str, end: float | str) -> Timed:

@@ -17,7 +17,9 @@ def guess_labels(rows: Iterable[Row], detector: Detector, counts: Counter[str]) 
     for row in rows:
         if row.kind == "burst":
             peaks = detector.frame_probs(row.audio)[1].max(axis=0, initial=0)
-            heard = [(p, name) for p, name in zip(peaks, detector.classes, strict=True) if taxonomy.is_speaker(name)]
+            heard = [
+                (p, name) for p, name in zip(peaks, detector.classes, strict=True) if taxonomy.is_vocal_class(name)
+            ]
             (second, _), (first, label) = sorted(heard)[-2:]
             likely = row.more.get("likely")
             if first >= max(MARGIN * second, LIKELY if likely else SURE) and label in (likely or [label]):

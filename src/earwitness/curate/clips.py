@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from earwitness.audio.original import Original
-from earwitness.core.records import Result
 from earwitness.curate.selection import excerpts
 from earwitness.errors import AudioError
-from earwitness.merge.turns import retag
+from earwitness.merge.result import Result
 
 
 def cut_clips(result: Result, audio: Path, spans: list[tuple[float, float]], stem: Path) -> Iterator[Result]:
@@ -20,4 +19,4 @@ def cut_clips(result: Result, audio: Path, spans: list[tuple[float, float]], ste
         if original.position < first:
             raise AudioError(f"the audio ends before {start:.1f} s: it has changed since the results were saved")
         original.save(path, original.until(round(end * original.rate)))
-        yield retag(replace(excerpt, file=str(path)))
+        yield (replace(excerpt, file=str(path)))

@@ -13,9 +13,9 @@ from earwitness.audio import Progress, Recording
 from earwitness.audio.levels import FRAME_S
 from earwitness.audio.original import Block, Original
 from earwitness.audio.recording import check_rereadable
+from earwitness.core.class_names import any_class, resolve_class
 from earwitness.core.intervals import join, runs, subtract
 from earwitness.core.records import Annotations, Event
-from earwitness.core.vocabulary import any_class, chosen_class
 from earwitness.detect.detector import Detector
 from earwitness.errors import FormatError, OptionError
 from earwitness.files.atomic import identity
@@ -67,7 +67,7 @@ def edit(
     detector = detector or Detector.from_pretrained()
     given = _read_labels(Path(labels), source) if labels else Annotations()
     events: list[Event] = [{**event, "label": any_class(event["label"])} for event in given.events]
-    events = [event for event in events if event["prob"] >= detector.min_prob]
+    events = [event for event in events if event["prob"] >= detector.filter.min_prob]
     amounts = _amounts(attenuate or {}, cut, [*detector.classes, *(event["label"] for event in events)])
     if not labels and (off := [label for label in amounts if label not in detector.thresholds]):
         raise OptionError(f"the detector does not report {off[0]}: switch it on with --thr, or give --labels")
@@ -99,11 +99,11 @@ def _read_labels(path: Path, source: Path) -> Annotations:
 
 def _amounts(attenuate: Mapping[str, float], cut: Iterable[str], present: list[str]) -> dict[str, float]:
     """`breath=-18` means what `breath=18` does."""
-    amounts = {chosen_class(name, present): abs(db) for name, db in attenuate.items()}
+    amounts = {resolve_class(name, present): abs(db) for name, db in attenuate.items()}
     if wrong := [label for label, db in amounts.items() if not db < math.inf]:
         raise OptionError(f"the attenuation of {wrong[0]} must be a number of dB")
     for name in [cut] if isinstance(cut, str) else cut:
-        if amounts.setdefault(chosen_class(name, present), math.inf) < math.inf:
+        if amounts.setdefault(resolve_class(name, present), math.inf) < math.inf:
             raise OptionError(f"{name} cannot be both turned down and cut")
     if not amounts:
         raise OptionError("nothing to do: give --attenuate CLASS=DB or --cut CLASS")
@@ -112,11 +112,11 @@ def _amounts(attenuate: Mapping[str, float], cut: Iterable[str], present: list[s
 
 def _listen(detector: Detector, recording: Recording, progress: Progress | None) -> tuple[list[Event], list[Span]]:
     """The events, and where there is speech."""
-    events: list[Event] = []
-    flags = [stretch.probs[:, -1] >= SPEECH for stretch in detector.listen(recording, events, progress)]
+    scan = detector.scan(recording, progress)
+    flags = [stretch.probs[:, -1] >= SPEECH for stretch in scan]
     spoken = runs(np.concatenate([np.zeros(0, bool), *flags]))
     speech = [(round(a * FRAME_S - SPEECH_MARGIN_S, 3), round(b * FRAME_S + SPEECH_MARGIN_S, 3)) for a, b in spoken]
-    return detector.conclude(recording, events).events, speech
+    return detector.result(recording, scan.events).events, speech
 
 
 def plan(events: list[Event], amounts: Mapping[str, float], speech: list[Span]) -> list[Change]:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from earwitness.core.records import Failure, Result
+from earwitness.core.records import Failure
 from earwitness.errors import OptionError
 from earwitness.files.media import is_media
 from earwitness.files.pairing import companions
 from earwitness.formats.results import read_results
+from earwitness.merge.result import Result
 
 
 class Saved:

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-from earwitness.core.intervals import join, touches
-from earwitness.core.records import Event, Result
+from earwitness.core.intervals import OverlapIndex, join
+from earwitness.core.records import Event
 from earwitness.formats.totals import class_totals
 from earwitness.merge.placement import LONGEST_WORD_S
+from earwitness.merge.result import Result
 
 
 def filtered(result: Result, hidden: Collection[str], thresholds: Mapping[str, float], min_prob: float) -> Result:
@@ -34,7 +35,7 @@ class Query:
         """The wanted events with `pad` seconds round them and no word cut in two, unless an unwanted one is there."""
         if not self._has_all(result):
             return
-        unwanted = join((e["start"], e["end"]) for e in result.events if e["label"] in self.without)
+        unwanted = OverlapIndex((e["start"], e["end"]) for e in result.events if e["label"] in self.without)
         words = join(((w.start, w.end) for w in result.words or [] if w.end - w.start <= 2 * LONGEST_WORD_S), -1e-6)
 
         def word_at(time: float) -> tuple[float, float]:
@@ -43,7 +44,7 @@ class Query:
 
         wanted = [e for e in result.events if e["label"] in self.has and e["prob"] >= self.min_prob]
         spans = [(word_at(max(0.0, e["start"] - pad))[0], word_at(e["end"] + pad)[1]) for e in wanted]
-        spans = [(start, min(end, result.duration)) for start, end in spans if not touches(unwanted, start, end)]
+        spans = [(start, min(end, result.duration)) for start, end in spans if not unwanted.overlapping(start, end)]
         yield from ((start, end) for start, end in join(spans) if start < end)
 
     def _has_all(self, result: Result) -> bool:
@@ -69,7 +70,9 @@ def excerpts(result: Result, spans: list[tuple[float, float]]) -> Iterator[Resul
             result,
             duration=moved(end),
             events=[{**e, "start": moved(e["start"]), "end": moved(e["end"])} for e in heard],
-            words=None if result.words is None else [w.but(start=moved(w.start), end=moved(w.end)) for w in inside],
+            words=None
+            if result.words is None
+            else [replace(w, start=moved(w.start), end=moved(w.end)) for w in inside],
             track=0,
             subtitles=None,
             more=result.more | {"source": {"file": result.file, "start": round(start, 3), "end": round(end, 3)}},

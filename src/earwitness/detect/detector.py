@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from earwitness.audio import Progress, Recording, Source, many
 from earwitness.audio.levels import FRAME_S
-from earwitness.core.records import SAMPLE_RATE, Event, Failure, Floats, Result
-from earwitness.core.taxonomy import unknown_class
-from earwitness.detect.events import Tracker, in_order
+from earwitness.core.filters import EventFilter, resolve_thresholds
+from earwitness.core.records import SAMPLE_RATE, Event, Failure, Floats, in_order
+from earwitness.detect.events import Tracker
 from earwitness.detect.model_folder import ModelConfig, check_profile, find_model, is_published
-from earwitness.detect.scorer import Scorer, Scoring, Stretch
+from earwitness.detect.scan import Scan
+from earwitness.detect.scorer import Scorer, Scoring
 from earwitness.errors import ModelError, OptionError
+from earwitness.merge.result import Result
 from earwitness.runtime.session import choose_device, thread_count
 
 if TYPE_CHECKING:
@@ -26,13 +28,12 @@ class Detector:
     """Finds timed sounds. One instance may be used from several threads."""
 
     def __init__(
-        self, config: ModelConfig, scorer: Scoring, thresholds: Mapping[str, float], hidden: set[str], min_prob: float
+        self, config: ModelConfig, scorer: Scoring, thresholds: Mapping[str, float], filter: EventFilter
     ) -> None:
         self.config = config
         self.classes = [entry.name for entry in config.classes]
         self.thresholds = dict(thresholds)
-        self.hidden = hidden
-        self.min_prob = min_prob
+        self.filter = filter
         self.scorer = scorer
 
     @classmethod
@@ -57,14 +58,14 @@ class Detector:
         folder = find_model(model)
         config = ModelConfig.read(folder)
         names = [entry.name for entry in config.classes]
-        chosen = config.thresholds(profile)
-        for label, value in (thresholds or {}).items():
-            chosen[known_label(label, names)] = probability(value, f"the threshold for {label}")
+        chosen = config.thresholds(profile) | resolve_thresholds(thresholds or {}, names)
+        if absent := sorted(chosen.keys() - set(names)):
+            raise OptionError(f"{config.name} has no class {absent[0]}")
+        event_filter = EventFilter.from_options(names, hide, min_prob=min_prob)
         scorer = _open_scorer(folder, thread_count(threads), device)
         if scorer.outputs - len(names) not in (1, 2):
             raise ModelError(f"{folder}: the network has {scorer.outputs} outputs, but the config {len(names)} classes")
-        hidden = {known_label(label, names) for label in ([hide] if isinstance(hide, str) else hide)}
-        return cls(config, scorer, chosen, hidden, probability(min_prob, "the lowest probability"))
+        return cls(config, scorer, chosen, event_filter)
 
     def detect(self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> list[Event]:
         """The events in a file, or in an array at `sample_rate`, in order of time."""
@@ -89,48 +90,35 @@ class Detector:
         """For audio that is still arriving: `feed` it chunks, then `close` it."""
         from earwitness.detect.stream import Stream
 
-        return Stream(lambda chunks: self.follow(Recording(chunks, sample_rate=sample_rate)))
+        return Stream(lambda chunks: self.live_events(Recording(chunks, sample_rate=sample_rate)))
 
-    def follow(self, recording: Recording) -> Iterator[Event]:
+    def live_events(self, recording: Recording) -> Iterator[Event]:
         """Each event as soon as it is settled. No audio is read ahead."""
-        events: list[Event] = []
-        for _ in self.listen(recording, events, eager=False):
-            yield from self._shown(events)
-            events.clear()
-        yield from self._shown(events)
+        scan = self.scan(recording, eager=False)
+        for _ in scan:
+            yield from self.filter(scan.events)
+            scan.events.clear()  # a stream may never end
+        yield from self.filter(scan.events)
+
+    def scan(self, recording: Recording, progress: Progress | None = None, *, eager: bool = True) -> Scan:
+        """One pass over a recording, for callers that also want its audio or its frame probabilities."""
+        tracker = Tracker(self.classes, self.thresholds, self.scorer.rules)
+        return Scan(recording, self.scorer.score(recording, eager), tracker, progress)
 
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
         """The events with the rest of a result: duration, track and warnings."""
-        events: list[Event] = []
-        for _ in self.listen(recording, events, progress):
-            pass
-        return self.conclude(recording, events)
+        return self.result(recording, self.scan(recording, progress).finish())
 
-    def listen(
-        self, recording: Recording, events: list[Event], progress: Progress | None = None, *, eager: bool = True
-    ) -> Iterator[Stretch]:
-        """Add a recording's events to `events`, passing the audio on so that a recogniser hears the same samples."""
-        tracker = Tracker(self.classes, self.thresholds, self.scorer.rules)
-        for stretch in self.scorer.score(recording, eager):
-            events += tracker.add(stretch.probs)
-            if progress:
-                progress(recording.duration, recording.stated_duration)
-            yield stretch
-        events += tracker.close(recording.rounded_duration)
-
-    def conclude(self, recording: Recording, events: list[Event]) -> Result:
-        """The result, once `listen` has run to its end."""
+    def result(self, recording: Recording, events: Iterable[Event]) -> Result:
+        """Of a recording that has been read to its end, with those of the events that are to be reported."""
         return Result(
             recording.file,
             recording.rounded_duration,
-            in_order(self._shown(events)),
+            in_order(self.filter(events)),
             track=recording.track,
             warnings=recording.warnings,
             models={"detector": self.config.name, "detector_licence": self.config.licence},
         )
-
-    def _shown(self, events: list[Event]) -> list[Event]:
-        return [event for event in events if event["label"] not in self.hidden and event["prob"] >= self.min_prob]
 
     @property
     def side_by_side(self) -> int:
@@ -144,16 +132,3 @@ def _open_scorer(folder: Path, threads: int, device: str) -> Scoring:
     from earwitness.detect.published import PublishedScorer  # imports onnx, which is slow
 
     return PublishedScorer(folder, threads, device)
-
-
-def known_label(label: str, names: list[str]) -> str:
-    for name in names:
-        if name.lower() == label.strip().lower().replace(" ", "_").replace("-", "_"):
-            return name
-    raise unknown_class(label, names)
-
-
-def probability(value: float, what: str) -> float:
-    if not 0 <= value <= 1:
-        raise OptionError(f"{what} must be from 0 to 1, got {value}")
-    return float(value)

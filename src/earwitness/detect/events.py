@@ -1,6 +1,6 @@
 """From frame probabilities to events."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from earwitness.audio.levels import FRAME_S
 from earwitness.core import taxonomy
 from earwitness.core.intervals import Run, runs
-from earwitness.core.records import Event, Floats
+from earwitness.core.records import Event, Floats, in_order, within
 
 FLOOR = 0.02  # lower probabilities are not kept, and so no threshold may be lower
 
@@ -40,7 +40,7 @@ class Tracker:
                 {
                     c: label
                     for c, label in enumerate(labels)
-                    if label in thresholds and taxonomy.is_speaker(label) == own
+                    if label in thresholds and taxonomy.is_vocal_class(label) == own
                 },
                 thresholds,
                 of,
@@ -63,14 +63,6 @@ class Tracker:
         """The rest, at the recording's end."""
         speaker, background = (within(kind.add(None), duration) for kind in self._kinds)
         return in_order(_without_rivals(in_order(self._held + speaker)) + background)
-
-
-def in_order(events: Iterable[Event]) -> list[Event]:
-    return sorted(events, key=lambda event: (event["start"], event["end"], event["label"]))
-
-
-def within(events: Iterable[Event], duration: float) -> list[Event]:
-    return [event | {"end": min(event["end"], duration)} for event in events if event["start"] < duration]
 
 
 class _Kind:

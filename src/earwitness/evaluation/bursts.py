@@ -33,7 +33,7 @@ class _Truth:
 
     @classmethod
     def of(cls, reference: Reference, ignore: Collection[str]) -> "_Truth":
-        vocal = [event for event in reference.events if taxonomy.is_speaker(event[0])]
+        vocal = [event for event in reference.events if taxonomy.is_vocal_class(event[0])]
         kept = [event for event in vocal if event[0] not in ignore]
         spans, ignored = (_array(join((a, b) for _, a, b in part)) for part in (kept, set(vocal) - set(kept)))
         return cls(kept, spans, ignored, speech_alone=not reference.events)

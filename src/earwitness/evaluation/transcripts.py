@@ -8,7 +8,7 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from earwitness.core import taxonomy
-from earwitness.core.vocabulary import any_class
+from earwitness.core.class_names import any_class
 from earwitness.corpus.utterances import Utterance
 from earwitness.errors import FormatError, OptionError
 from earwitness.files.pairing import NameIndex

@@ -6,10 +6,11 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from earwitness.core.records import Failure, Result
+from earwitness.core.records import Failure
 from earwitness.errors import FormatError
 from earwitness.files.media import is_media
 from earwitness.files.path_lists import read_list
+from earwitness.merge.result import Result
 
 LIST_ENDINGS = (".txt", ".lst", ".list", ".jsonl", ".csv", ".tsv")
 

@@ -1,19 +1,38 @@
 """Reading JSON Lines."""
 
 import json
-from collections.abc import Iterable, Iterator
-from typing import Any
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from earwitness.files.text import open_text, place
+
+T = TypeVar("T")
+
+
+def read_json_lines(path: str | os.PathLike[str], convert: Callable[[Any], T], errors: str = "strict") -> Iterator[T]:
+    """Convert a file's objects one at a time. An error names the file and the line."""
+    with open_text(path, errors) as lines, place(path):
+        for number, record in json_objects(lines):
+            with place(f"line {number}"):
+                item = convert(record)
+            yield item
 
 
 def json_objects(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    """JSON Lines, or one object or list that is laid out over many lines."""
+    """Each object with its line's number: of JSON Lines, or of one object or list that is laid out over many lines."""
     numbered = enumerate(lines, 1)
     for number, line in numbered:
-        if line.strip() in ("{", "["):
+        if not line.strip():
+            continue
+        if line.strip() in ("{", "[", "[{"):
             line += "".join(rest for _, rest in numbered)
         try:
-            found = json.loads(line.rstrip()) if line.strip() else []
+            found = json.loads(line.rstrip())
         except json.JSONDecodeError as error:
             error.lineno += number - 1
             raise
-        yield from ((number, record) for record in (found if isinstance(found, list) else [found]))
+        if not isinstance(found, list):
+            found = [found]
+        for record in found:
+            yield number, record

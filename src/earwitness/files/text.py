@@ -10,6 +10,8 @@ from typing import Any, TextIO
 
 from earwitness.errors import FormatError
 
+LONGEST_S = 1e7  # no time in a file is as late: 115 days
+
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufffe\uffff]")  # XML has no way to hold these
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -94,7 +96,7 @@ def seconds(value: Any, per_second: int = 1) -> float:
         time = float(value.replace(",", ".") if isinstance(value, str) else value) / per_second
     except (ValueError, TypeError, OverflowError):
         time = math.nan
-    if not 0 <= time < 1e7:
+    if not 0 <= time < LONGEST_S:
         raise ValueError(f"{value!r} is not a time")
     return time
 
@@ -102,5 +104,5 @@ def seconds(value: Any, per_second: int = 1) -> float:
 def span(start: Any, end: Any) -> tuple[float, float]:
     first, last = seconds(start), seconds(end)
     if last < first:
-        raise ValueError(f"it ends at {end}, before its start at {start}")
+        raise ValueError(f"it ends at {last:.10g}, before its start at {first:.10g}")
     return first, last

@@ -6,10 +6,11 @@ from urllib.parse import quote
 
 from pympi import Elan
 
-from earwitness.core.records import Annotations, Result
+from earwitness.core.records import Annotations
 from earwitness.files.text import place
 from earwitness.formats.raw_words import said
 from earwitness.formats.tiers import Tier, from_tiers, to_tiers
+from earwitness.merge.result import Result
 
 _MEDIA_TYPES = {".wav": "audio/x-wav", ".mp4": "video/mp4", ".mpg": "video/mpeg", ".mov": "video/quicktime"}
 

@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 
-from earwitness.core.records import Event, Result
+from earwitness.core.records import Event
 from earwitness.errors import FormatError
 from earwitness.files.media import is_media
 from earwitness.files.tables import split_rows, table_text
 from earwitness.files.text import one_line, place, span
+from earwitness.merge.result import Result
 
 UNLABELLED = "unlabelled"  # an Audacity label without text
 

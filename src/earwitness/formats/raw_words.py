@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+from earwitness.core.class_names import known_class
 from earwitness.core.records import Annotations, Event, Word, channel_name
-from earwitness.core.vocabulary import known_class
 from earwitness.core.writing import is_opening, is_punctuation, is_unspaced, needs_space
 from earwitness.files.text import one_line, printable, seconds
 from earwitness.merge.turns import interleave
@@ -87,7 +87,7 @@ def _words(rows: list[Said], channel: int | None, distinct_speakers: bool) -> li
         for part in parts:
             word = Word(part, round(start + pace * done, 3), round(start + pace * (done + len(part)), 3))
             words.append(
-                word.but(speaker=speaker, channel=channel, estimated=estimated) if speaker or estimated else word
+                replace(word, speaker=speaker, channel=channel, estimated=estimated) if speaker or estimated else word
             )
             done += len(part)
     return words

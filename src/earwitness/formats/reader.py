@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from earwitness.core.records import Annotations, Result
+from earwitness.core.records import Annotations
 from earwitness.errors import FormatError
 from earwitness.files.json_lines import json_objects
 from earwitness.files.text import place, read_text
@@ -13,6 +13,7 @@ from earwitness.formats.event_table import NotAnEventTableError, read_event_tabl
 from earwitness.formats.recognisers import read_recognised
 from earwitness.formats.results import is_record, read_results
 from earwitness.formats.textgrid import read_textgrid
+from earwitness.merge.result import Result
 
 _JSON = re.compile(r"\s*(\{|\[\s*[{\]])")
 

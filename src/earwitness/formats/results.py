@@ -1,96 +1,139 @@
-"""Our own result records, saved and read back."""
+"""The schema of our own result records, and reading them back."""
 
 import os
-import re
 from collections.abc import Iterator
-from dataclasses import fields
-from typing import Any, cast
+from typing import Any, Literal, cast
 
-from earwitness.core.records import RESULT_VERSION, Event, Failure, Result, Word
-from earwitness.core.writing import is_unspaced, needs_space
-from earwitness.files.json_lines import json_objects
-from earwitness.files.text import one_line, open_text, place, seconds, span
-from earwitness.formats.raw_words import said
-from earwitness.merge.turns import retag
+import msgspec
+
+from earwitness.core.records import RESULT_VERSION, Event, Failure, Word
+from earwitness.core.writing import usual_space
+from earwitness.files.json_lines import read_json_lines
+from earwitness.files.schema import Probability, Seconds, check_version, other_keys, validate
+from earwitness.files.text import one_line, span
+from earwitness.formats import older_results
+from earwitness.merge.result import Outcome, Result
+from earwitness.merge.spelling import OWN, Spelling
 from earwitness.merge.words import fill_times
 
-_KEYS = {"version", *(key.name for key in fields(Result))} - {"more"}
-_TAG = re.compile(r"\[\w+( [\d.-]+)?\]|</?\w+( [\d.-]+)?>")
-_TAGS_BETWEEN_WORDS = 400  # characters
+
+class StoredEvent(msgspec.Struct):
+    label: str
+    start: Seconds
+    end: Seconds
+    prob: Probability | None = None
+    confidence: Probability = 1.0
+    speaker: str | int | None = None
+    channel: int | None = None
+
+    def __post_init__(self) -> None:
+        span(self.start, self.end)
+        self.label = one_line(self.label)
+        if not self.label:
+            raise ValueError("no label")
 
 
-def read_results(path: str | os.PathLike[str], *, words: bool = True) -> Iterator[Result | Failure]:
+class StoredWord(msgspec.Struct):
+    word: str | int
+    start: Seconds | None = None
+    end: Seconds | None = None
+    space: bool | None = None  # before it, where that is not as its script suggests
+    speaker: str | int | None = None
+    channel: int | None = None
+    estimated: bool | None = None
+    prob: Probability | None = None
+
+
+class StoredResult(msgspec.Struct):
+    file: str | None
+    duration: Seconds
+    events: list[StoredEvent]
+    version: Literal[1] = 1
+    language: str | None = None
+    words: list[StoredWord] | None = None
+    transcript: str | None = None  # for other programs: ours derives it again
+    spelling: Spelling | None = None
+    track: int = 0
+    warnings: list[str] = []
+    models: dict[str, str] = {}
+    subtitles: str | None = None
+    settings: dict[str, Any] | None = None
+
+
+class StoredFailure(msgspec.Struct):
+    file: str
+    error: str
+    version: Literal[1] = 1
+
+
+class _Versioned(msgspec.Struct):
+    version: int = RESULT_VERSION
+
+
+def read_results(path: str | os.PathLike[str], *, words: bool = True) -> Iterator[Outcome]:
     """The records of a `--json` or `--format json` file, one at a time. Leaving out the `words` is faster."""
-    with open_text(path) as lines, place(path):
-        for number, record in json_objects(lines):
-            with place(f"line {number}"):
-                outcome = from_record(record, words)
-            yield outcome
+    return read_json_lines(path, lambda record: from_record(record, words))
 
 
 def is_record(document: Any) -> bool:
-    return isinstance(document, dict) and "file" in document and ("events" in document or "error" in document)
+    """A manifest's rows may have `file` and `events` too, but their events are lists."""
+    if not isinstance(document, dict) or "file" not in document:
+        return False
+    events = document.get("events")
+    return "error" in document or (isinstance(events, list) and not any(isinstance(each, list) for each in events))
 
 
-def from_record(record: Any, words: bool = True) -> Result | Failure:
+def from_record(record: Any, words: bool = True) -> Outcome:
     if not is_record(record):
         raise ValueError("not an earwitness result, which has `file` and `events`")
-    if int(record.get("version", RESULT_VERSION)) > RESULT_VERSION:
-        raise ValueError("a newer format: upgrade earwitness to read it")
+    check_version(validate(record, _Versioned).version, RESULT_VERSION)
     if "error" in record:
-        return Failure(str(record["file"]), str(record["error"]))
-    events = []
-    for index, event in enumerate(record["events"]):
-        with place(f"events[{index}]"):
-            start, end = span(event["start"], event["end"])
-            label = one_line(event["label"])
-            if not label:
-                raise ValueError("no label")
-            prob = float(event.get("prob", event.get("confidence", 1)))
-            if not 0 <= prob <= 1 or not isinstance(event.get("channel", 0), int):
-                raise ValueError("prob must be from 0 to 1, and channel a whole number")
-            events.append(cast(Event, event | {"label": label, "start": start, "end": end, "prob": prob}))
-    with place("duration"):
-        duration = seconds(record.get("duration"))
+        failure = validate(record, StoredFailure)
+        return Failure(failure.file, failure.error, other_keys(record, StoredFailure))
+    stored = validate(record if words else record | {"words": None}, StoredResult)
     result = Result(
-        None if record["file"] is None else str(record["file"]),
-        duration,
-        events,
-        None if not words or record.get("words") is None else _words(record["words"], record.get("transcript") or ""),
-        record.get("language"),
-        str(record.get("transcript") or ""),
-        int(record.get("track", 0)),
-        list(record.get("warnings", [])),
-        dict(record.get("models", {})),
-        None if record.get("subtitles") is None else str(record["subtitles"]),
-        {key: value for key, value in record.items() if key not in _KEYS},
+        file=stored.file,
+        duration=stored.duration,
+        events=[_event(*pair) for pair in zip(record["events"], stored.events, strict=True)],
+        words=None if stored.words is None else _words(stored.words),
+        language=stored.language,
+        track=stored.track,
+        warnings=stored.warnings,
+        models=stored.models,
+        spelling=stored.spelling or OWN,
+        subtitles=stored.subtitles,
+        settings=stored.settings,
+        more=other_keys(record, StoredResult),
     )
-    return result if "transcript" in record else retag(result)
+    if stored.spelling is None and stored.transcript and result.words is not None:
+        return older_results.with_transcript(result, stored.transcript)
+    return result
 
 
-def _words(records: list[dict[str, Any]], transcript: str) -> list[Word]:
-    """A record's words have lost their spaces, which its transcript still shows."""
-    rows = []
-    for index, record in enumerate(records):
-        with place(f"words[{index}]"):
-            rows.append(said(record["word"], record.get("start"), record.get("end")))
-    times = fill_times([time for row in rows for time in (row.start, row.end)])
-    transcript, at = _TAG.sub("\0", transcript), 0
-    words: list[Word] = []
-    for record, row, start, end in zip(records, rows, times[::2], times[1::2], strict=True):
-        if not (text := " ".join(row.text.split())):
-            continue
-        found = transcript.find(text, at, at + _TAGS_BETWEEN_WORDS + len(text))
-        between, at = (transcript[at:found], found + len(text)) if found >= 0 else ("\0", at)
-        if not words:
-            spaced = not is_unspaced(text[0])
-        elif not between.strip():
-            spaced = bool(between)
+def _event(record: dict[str, Any], stored: StoredEvent) -> Event:
+    """An event keeps any other keys that it has."""
+    event = record | {"label": stored.label, "start": stored.start, "end": stored.end}
+    event["prob"] = stored.confidence if stored.prob is None else stored.prob
+    for key, value in (("speaker", one_line(stored.speaker) or None), ("channel", stored.channel)):
+        if value is None:
+            event.pop(key, None)
         else:
-            spaced = needs_space(words[-1].word.lstrip(), text) or between.endswith("\0 ")
-        speaker, estimated = record.get("speaker"), bool(record.get("estimated")) or None in (row.start, row.end)
-        word = Word(" " * spaced + text, start, max(start, end))
-        if len(record) > 3 or estimated:
-            word = word.but(speaker=one_line(speaker) or None, channel=record.get("channel"), estimated=estimated)
-        words.append(word)
+            event[key] = value
+    return cast(Event, event)
+
+
+def _words(stored: list[StoredWord]) -> list[Word]:
+    times = fill_times([time for word in stored for time in (word.start, word.end)])
+    words, before = [], ""
+    for word, start, end in zip(stored, times[::2], times[1::2], strict=True):
+        text = one_line(word.word)
+        if not text:
+            continue
+        spaced = usual_space(before, text) if word.space is None else word.space
+        speaker = None if word.speaker is None else one_line(word.speaker) or None
+        estimated = bool(word.estimated) or word.start is None or word.end is None
+        words.append(
+            Word(f" {text}" if spaced else text, start, max(start, end), speaker, word.channel, estimated, word.prob)
+        )
+        before = text
     return words

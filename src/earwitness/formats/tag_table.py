@@ -2,36 +2,35 @@
 
 import json
 import logging
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from earwitness.core.records import Result
+from earwitness.core.class_names import any_class, known_class
 from earwitness.core.taxonomy import MNV17, data_table
-from earwitness.core.vocabulary import any_class, known_class
 from earwitness.errors import OptionError
 from earwitness.files.tables import split_rows
 from earwitness.files.text import place, read_text, read_toml
 from earwitness.merge.spelling import OWN, Spelling
-from earwitness.merge.turns import retag
 
 _HEADINGS = ("class", "label", "sound")
 
 log = logging.getLogger(__name__)
 
 
-def tagger(tags: str | Path | None, times: bool) -> Callable[[Result], Result]:
-    """What writes a result's transcript with these tags."""
+def choose_spelling(tags: str | Path | None, times: bool) -> Spelling:
     if tags and times:
-        raise OptionError("--times goes only with earwitness's own tags, not with --tags")
-    return partial(retag, spelling=load_spelling(tags)) if tags else partial(retag, times=times)
+        raise OptionError("times go only with earwitness's own tags, not with another spelling")
+    return load_spelling(tags) if tags else Spelling(times=times)
+
+
+def built_in_spellings() -> dict[str, dict[str, str]]:
+    mnv17 = {label: f"[{tag}]" for tag, label in reversed(MNV17.items())}
+    return data_table("tags") | {"mnv17": mnv17}
 
 
 def load_spelling(name: str | Path) -> Spelling:
     """`dia`, `orpheus`, `cosyvoice`, `mnv17`, or a TOML, JSON or two-column file of classes and their tags."""
-    mnv17 = {label: f"[{tag}]" for tag, label in reversed(MNV17.items())}
-    presets, path = data_table("tags") | {"mnv17": mnv17}, Path(name)
+    presets, path = built_in_spellings(), Path(name)
     if not path.is_file() and str(name).lower() not in presets:
         raise OptionError(f"unknown tags {str(name)!r}: give {', '.join(presets)} or a file")
     with place(path):

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from earwitness.core.records import Annotations, Result
+from earwitness.core.records import Annotations
 from earwitness.files.text import place
 from earwitness.formats.raw_words import said
 from earwitness.formats.tiers import Tier, from_tiers, to_tiers
+from earwitness.merge.result import Result
 
 T = TypeVar("T")
 

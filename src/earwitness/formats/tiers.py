@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+from earwitness.core.class_names import known_class
 from earwitness.core.intervals import join
-from earwitness.core.records import Annotations, Event, Result, Word, channel_name
-from earwitness.core.vocabulary import known_class
+from earwitness.core.records import Annotations, Event, Word, channel_name
 from earwitness.files.text import place, span
 from earwitness.formats.raw_words import Said, annotations
+from earwitness.merge.result import Result
 
 Interval = tuple[int, int, str]  # milliseconds
 

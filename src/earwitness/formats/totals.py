@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from earwitness.core.intervals import join
-from earwitness.core.records import Failure, Result
+from earwitness.core.records import Failure
 from earwitness.files.tables import table_text
+from earwitness.merge.result import Result
 
 Total = tuple[int, float]
 

@@ -1,6 +1,1 @@
-"""Words and events, merged into one text."""
-
-from earwitness.merge.duplicates import clean
-from earwitness.merge.transcript import rich_transcript
-
-__all__ = ["clean", "rich_transcript"]
+"""Words and events, merged into one text and one result."""

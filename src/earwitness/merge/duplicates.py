@@ -1,12 +1,11 @@
 """Dropping events that the words already say."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
-from itertools import accumulate
 from typing import Any, TypeVar
 
 from earwitness.core import taxonomy
+from earwitness.core.intervals import OverlapIndex
 from earwitness.core.writing import letters
 from earwitness.merge.words import read_words
 
@@ -21,15 +20,14 @@ def clean(words: Iterable[Any], events: Iterable[E]) -> list[E]:
     events = list(events)
     if not any(event["label"] in taxonomy.SPELLED_OUT for event in events):
         return events
-    tokens = sorted(read_words(words), key=lambda token: token.start)
-    starts, reached = [token.start for token in tokens], list(accumulate((token.end for token in tokens), max))
+    tokens = read_words(words)
+    index = OverlapIndex((token.start, token.end) for token in tokens)
 
     def is_spelled_out(event: E) -> bool:
         pattern = taxonomy.SPELLED_OUT.get(event["label"])
         if pattern is None:
             return False
-        start, end = float(event["start"]), float(event["end"])
-        over = [token for token in tokens[bisect_right(reached, start) : bisect_left(starts, end)] if token.end > start]
+        over = [tokens[at] for at in index.overlapping(float(event["start"]), float(event["end"]))]
         return bool(over) and all(re.fullmatch(pattern, letters(token.text).lower()) for token in over)
 
     return [event for event in events if not is_spelled_out(event)]

@@ -30,7 +30,7 @@ class Timeline:
                 pause_after = ends_clause(word.text)
                 pause_before = index > 0 and ends_clause(self.tokens[index - 1].text)
                 if pause_after != pause_before:
-                    return index + pause_after
+                    return index + 1 if pause_after else index
         return slot
 
     def span(self, start: float, end: float) -> tuple[int, int]:

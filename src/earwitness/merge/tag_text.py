@@ -1,4 +1,4 @@
-"""Transcripts with tags in them, taken apart for comparing."""
+"""The grammar of tags, and tagged transcripts taken apart by it."""
 
 import re
 import unicodedata
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from earwitness.core.writing import is_punctuation, is_unspaced
 
 _NAME = r"\s*([^\W\d][\w -]*?)(?: [\d.]+-[\d.]+)?\s*"  # with the times that --times adds
-_TAG = re.compile(rf"[\[［]{_NAME}[\]］]|<(?:/[\w ]+|{_NAME})>")
+# `[name]`, `<name>` or `</name>`. The groups are the names of a point and of a span that opens.
+TAG = re.compile(rf"[\[［]{_NAME}[\]］]|<(?:/[\w ]+|{_NAME})>")
 
 
 class Tag(NamedTuple):
@@ -24,7 +25,7 @@ class Tagged(NamedTuple):
 
 def pieces(text: str) -> list[tuple[str, str]]:
     """Each stretch of plain text, with the name of the tag after it. After the last, and a span's end, that is ''."""
-    parts = _TAG.split(text)
+    parts = TAG.split(text)
     names = [point or span or "" for point, span in zip(parts[1::3], parts[2::3], strict=True)]
     return list(zip(parts[::3], [re.sub("[ -]+", "_", name.casefold()) for name in (*names, "")], strict=True))
 
@@ -35,7 +36,7 @@ def tag_names(text: str) -> list[str]:
 
 def parse(text: str) -> Tagged:
     found = Tagged([], [])
-    for (plain, name), mark in zip(pieces(text), [*_TAG.finditer(text), None], strict=True):
+    for (plain, name), mark in zip(pieces(text), [*TAG.finditer(text), None], strict=True):
         found.words.extend(plain_words(plain))
         if name and mark:
             found.tags.append(Tag(name, len(found.words), mark[0].startswith("<")))
@@ -56,10 +57,10 @@ def plain_words(text: str) -> list[str]:
 def written(parts: Sequence[tuple[str, str]]) -> str:
     """The inverse of `pieces`, with one space round each tag, or none in a script without spaces."""
     unspaced = any(map(is_unspaced, "".join(plain for plain, _ in parts)))
-    text = "".join(
-        plain.strip() + f"[{name}]" * bool(name) if unspaced else f"{plain} {f'[{name}]' * bool(name)} "
-        for plain, name in parts
-    )
+    text = ""
+    for plain, name in parts:
+        tag = f"[{name}]" if name else ""
+        text += plain.strip() + tag if unspaced else f"{plain} {tag} "
     return re.sub(r" ([,.;:!?])", r"\1", " ".join(text.split()))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from earwitness.core import taxonomy
+from earwitness.core.records import is_vocal
 from earwitness.core.writing import is_unspaced
 from earwitness.merge.placement import Timeline
 from earwitness.merge.spelling import OWN, Spelling
@@ -20,6 +21,7 @@ class Sound:
     start: float
     end: float
     prob: float
+    vocal: bool
     first: int  # slots
     stop: int
     is_span: bool
@@ -29,22 +31,23 @@ class Tag(NamedTuple):
     kind: Literal["point", "open", "close"]
     sound: Sound
 
-    def spelled(self, spelling: Spelling = OWN, times: bool = False) -> str:
-        label, closes = self.sound.label, self.kind == "close"
-        when = f" {self.sound.start:.2f}-{self.sound.end:.2f}" if times and not closes else ""
-        return spelling.marks(label, when)[closes]
+    def spelled(self, spelling: Spelling = OWN) -> str:
+        marks = spelling.marks(self.sound.label, self.sound.vocal, self.sound.start, self.sound.end)
+        return marks[1] if self.kind == "close" else marks[0]
 
 
-def rich_transcript(
-    words: Iterable[Any], events: Iterable[Mapping[str, Any]], *, times: bool = False, spelling: Spelling = OWN
-) -> str:
+def rich_transcript(words: Iterable[Any], events: Iterable[Mapping[str, Any]], *, times: bool = False) -> str:
     """The words in their own order and spacing, with `[tag]` for the speaker's sounds and `<tag> </tag>` round others.
 
     Words are (word, start, end), and a time may be None. Events need `label`, `start` and `end`.
     With `times`, tags read `[cough 0.68-2.00]`.
     """
+    return spelled_text(words, events, Spelling(times=times))
+
+
+def spelled_text(words: Iterable[Any], events: Iterable[Mapping[str, Any]], spelling: Spelling) -> str:
     return "".join(
-        space + (piece.spelled(spelling, times) if isinstance(piece, Tag) else piece.text)
+        space + (piece.spelled(spelling) if isinstance(piece, Tag) else piece.text)
         for space, piece in pieces(words, events, spelling)
     )
 
@@ -55,8 +58,11 @@ def pieces(
     """The words and tags in reading order, each with the space (if any) before it."""
     tokens = read_words(words)
     for slot, tags in enumerate(_tags(_place(Timeline(tokens), events, spelling), len(tokens))):
-        before, after = tokens[slot - 1] if slot else None, tokens[slot] if slot < len(tokens) else None
-        space = _space_round_tags(before, after) if tags else " " if after and after.spaced else ""
+        before = tokens[slot - 1] if slot else None
+        after = tokens[slot] if slot < len(tokens) else None
+        space = " " if after and after.spaced else ""
+        if tags:
+            space = _space_round_tags(before, after)
         for index, tag in enumerate(tags):
             yield space if before or index else "", tag
         if after:
@@ -66,15 +72,16 @@ def pieces(
 def _place(timeline: Timeline, events: Iterable[Mapping[str, Any]], spelling: Spelling) -> list[Sound]:
     sounds: list[Sound] = []
     latest: dict[str, Sound] = {}
-    rows = ((float(e["start"]), float(e["end"]), str(e["label"]), e.get("prob") or 0.0) for e in events)
-    for start, end, label, prob in sorted(rows):
-        if not (marks := spelling.marks(label)):
+    rows = ((float(e["start"]), float(e["end"]), str(e["label"]), e.get("prob") or 0.0, is_vocal(e)) for e in events)
+    for start, end, label, prob, vocal in sorted(rows):
+        marks = spelling.marks(label, vocal)
+        if not marks:
             continue
         end = max(start, end)
         if len(marks) == 1:
-            between = taxonomy.is_speaker(label) and label not in taxonomy.MANNERS
+            between = vocal and label not in taxonomy.MANNERS
             slot = timeline.slot(start, end) if between else timeline.span(start, end)[0]
-            sounds.append(Sound(label, start, end, prob, slot, slot, is_span=False))
+            sounds.append(Sound(label, start, end, prob, vocal, slot, slot, is_span=False))
             continue
         first, stop = timeline.span(start, end)
         last = latest.get(label)
@@ -84,7 +91,7 @@ def _place(timeline: Timeline, events: Iterable[Mapping[str, Any]], spelling: Sp
             last.end, last.first, last.stop = max(last.end, end), min(last.first, first), max(last.stop, stop)
             last.prob = max(last.prob, prob)
         else:
-            latest[label] = Sound(label, start, end, prob, first, stop, is_span=True)
+            latest[label] = Sound(label, start, end, prob, vocal, first, stop, is_span=True)
             sounds.append(latest[label])
     return sounds
 

@@ -1,18 +1,17 @@
-"""Who says what: a result's words and events, in turns."""
+"""Who says what: words and events, in turns."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from heapq import merge
-from itertools import accumulate, groupby
+from itertools import groupby
 
-from earwitness.core import taxonomy
-from earwitness.core.records import Event, Result, Word, channel_name
+from earwitness.core.intervals import OverlapIndex
+from earwitness.core.records import Event, Word, channel_name, is_vocal
 from earwitness.core.writing import ends_sentence
 from earwitness.merge.duplicates import clean
-from earwitness.merge.spelling import OWN, Spelling
-from earwitness.merge.transcript import rich_transcript
+from earwitness.merge.spelling import Spelling
+from earwitness.merge.transcript import spelled_text
 
 PAUSE_S = 1.0  # another speaker may take the floor in a pause this long, or after a sentence
 
@@ -26,48 +25,58 @@ class Turn:
     events: list[Event] = field(default_factory=list)
 
 
-def retag(result: Result, *, times: bool = False, spelling: Spelling = OWN) -> Result:
-    """The result with its transcript written anew. Several speakers get a line for each turn."""
-    if result.words is None:
-        return result
-    lines = [
-        (turn.speaker, text)
-        for turn in turns(result.words, [event for event in result.events if spelling.marks(event["label"])])
-        if (text := rich_transcript(turn.words, clean(turn.words, turn.events), times=times, spelling=spelling))
-    ]
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(name for name, _ in lines if name), 1)}
-    named = (f"{spelling.speaker(name, numbers[name])} {text}" if name else text for name, text in lines)
-    return replace(result, transcript="\n".join(named))
+def write_turns(words: Sequence[Word], events: Sequence[Event], spelling: Spelling) -> str:
+    """The tagged text. Several speakers get a line for each turn."""
+    lines = []
+    numbers: dict[str, int] = {}
+    for turn in turns(words, [event for event in events if spelling.writes(event["label"])]):
+        text = spelled_text(turn.words, clean(turn.words, turn.events), spelling)
+        if not text:
+            continue
+        if turn.speaker:
+            number = numbers.setdefault(turn.speaker, len(numbers) + 1)
+            text = f"{spelling.speaker(turn.speaker, number)} {text}"
+        lines.append(text)
+    return "\n".join(lines)
 
 
 def interleave(voices: Iterable[list[Word]]) -> list[Word]:
     """One list from each speaker's own. Overlapping speech is not mixed within a sentence."""
-    return [
-        word
-        for utterance in merge(*map(_utterances, voices), key=lambda utterance: utterance.start)
-        for word in utterance.words
-    ]
+    utterances = merge(*map(_utterances, voices), key=lambda utterance: utterance.start)
+    return [word for utterance in utterances for word in utterance.words]
 
 
 def turns(words: Sequence[Word], events: Sequence[Event]) -> list[Turn]:
     """Unless there are several speakers, this is one turn without a name."""
-    channels = {word.channel for word in words} - {None}
-    speakers = {word.speaker for word in words}
-    by_channel = bool(channels) or not words
-    speakers |= {channel_name(e["channel"]) for e in events if by_channel and e.get("channel") not in (None, *channels)}
-    if len(speakers) < 2:
+    owned = _by_owner(words, events)
+    if len({word.speaker for word in words} | (owned.keys() - {None})) < 2:
         return [Turn(None, 0.0, 0.0, list(words), list(events))]
     spoken = list(_utterances(words))
-    groups: dict[int | None, list[Event]] = defaultdict(list)
-    for event in events:
-        groups[event.get("channel") if by_channel else None].append(event)
-    apart = [
-        turn
-        for channel, group in groups.items()
-        for turn in _share_out(group, [u for u in spoken if channel in (None, u.words[0].channel)], channel)
-    ]
-    ordered = merge(spoken, sorted(apart, key=lambda turn: turn.start), key=lambda turn: turn.start)
+    apart: list[Turn] = []
+    for owner, its_events in owned.items():
+        if owner is None:
+            apart += _share_out(its_events, spoken, None)
+        elif "speaker" in its_events[0]:
+            apart += _share_out(its_events, [turn for turn in spoken if turn.speaker == owner], owner)
+        else:
+            channel = its_events[0]["channel"]
+            apart += _share_out(its_events, [turn for turn in spoken if turn.words[0].channel == channel], owner)
+    apart.sort(key=lambda turn: turn.start)
+    ordered = merge(spoken, apart, key=lambda turn: turn.start)
     return [_united(list(run)) for _, run in groupby(ordered, lambda turn: turn.speaker)]
+
+
+def _by_owner(words: Sequence[Word], events: Sequence[Event]) -> dict[str | None, list[Event]]:
+    """Events by their own speaker or, failing that, by the first to speak on their channel."""
+    first_speakers = {word.channel: word.speaker for word in reversed(words) if word.channel is not None}
+    channels_count = bool(first_speakers) or not words
+    owned: dict[str | None, list[Event]] = defaultdict(list)
+    for event in events:
+        owner = event.get("speaker")
+        if owner is None and channels_count and "channel" in event:
+            owner = first_speakers.get(event["channel"], channel_name(event["channel"]))
+        owned[owner].append(event)
+    return owned
 
 
 def _utterances(words: Sequence[Word]) -> Iterator[Turn]:
@@ -79,22 +88,20 @@ def _utterances(words: Sequence[Word]) -> Iterator[Turn]:
             first = stop
 
 
-def _share_out(events: list[Event], spoken: list[Turn], channel: int | None) -> Iterator[Turn]:
-    """Give each event to its utterances. One that is far from its own channel's words is a turn by itself."""
-    starts, ends = list(accumulate((u.start for u in spoken), max)), list(accumulate((u.end for u in spoken), max))
+def _share_out(events: list[Event], spoken: list[Turn], owner: str | None) -> Iterator[Turn]:
+    """Give each event to its utterances. One that is far from its owner's words is a turn by itself."""
+    index = OverlapIndex((turn.start, turn.end) for turn in spoken)
     for event in events:
         start, end = event["start"], event["end"]
-        first, stop = bisect_right(ends, start), bisect_left(starts, end)
-        distances = {
-            index: max(spoken[index].start, start) - min(spoken[index].end, end)
-            for index in range(max(0, min(first, stop) - 1), min(max(first, stop) + 1, len(spoken)))
-        }
-        under = [] if taxonomy.is_speaker(event["label"]) else [i for i, apart in distances.items() if apart < 0]
-        if channel is not None and min(distances.values(), default=PAUSE_S) >= PAUSE_S:
-            yield Turn(spoken[0].speaker if spoken else channel_name(channel), start, end, events=[event])
-        else:
-            for index in under or sorted(distances, key=distances.__getitem__)[:1]:
-                spoken[index].events.append(event)
+        gaps = {at: max(spoken[at].start, start) - min(spoken[at].end, end) for at in index.around(start, end)}
+        if not gaps or (owner is not None and min(gaps.values()) >= PAUSE_S):
+            yield Turn(owner, start, end, events=[event])
+            continue
+        under = [at for at, gap in gaps.items() if gap < 0]
+        if is_vocal(event) or not under:
+            under = [min(gaps, key=gaps.__getitem__)]
+        for at in under:
+            spoken[at].events.append(event)
 
 
 def _united(run: list[Turn]) -> Turn:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from earwitness.core.records import Failure, Result
+from earwitness.core.records import Failure
 from earwitness.errors import OptionError
 from earwitness.files.text import place
 from earwitness.formats.results import from_record
+from earwitness.merge.result import Result
 
 
 def unfinished(path: Path, partial: Path) -> Path:
@@ -43,7 +44,7 @@ def earlier_outcomes(path: Path, settings: dict[str, Any], detector: str) -> Ite
 
 
 def _check_alike(path: Path, result: Result, settings: dict[str, Any], detector: str) -> None:
-    if not isinstance(earlier := result.more.get("settings"), dict):
+    if not isinstance(earlier := result.settings, dict):
         raise OptionError(f"{path} does not say with which settings it was made, so it cannot be resumed")
     before, now = earlier | {"detector": result.models.get("detector")}, settings | {"detector": detector}
     if before != now:

@@ -11,12 +11,13 @@ from typing import Any, TextIO
 from earwitness.cli.groups import Output
 from earwitness.cli.options import split_list
 from earwitness.cli.progress import ProgressBar
-from earwitness.core.records import Failure, Result, json_line
+from earwitness.core.records import Failure
 from earwitness.errors import EarwitnessError, OptionError
 from earwitness.files.atomic import identity, write_text
 from earwitness.files.media import is_media
 from earwitness.files.output_names import mirror
 from earwitness.formats.totals import Totals
+from earwitness.merge.result import Result, json_line
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earwitness.core.records import Result, json_line
 from earwitness.errors import OptionError
 from earwitness.files.atomic import identity, write_text
 from earwitness.files.tables import table_text
 from earwitness.formats.event_table import write_audacity, write_dcase
 from earwitness.formats.textgrid import write_textgrid
+from earwitness.merge.result import Result, json_line
 from earwitness.output.subtitles.preset import Preset, load_preset
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from earwitness.audio import Recording, Source
 from earwitness.audio.recording import check_rereadable
-from earwitness.core.records import SAMPLE_RATE, Event, Result, channel_name
+from earwitness.core.records import SAMPLE_RATE, Event, channel_name
 from earwitness.errors import OptionError
+from earwitness.merge.result import Result
 
 
 def is_split(channels: str) -> bool:
@@ -19,7 +20,7 @@ def analyse_channels(
     job: Callable[[Recording], Result], source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None
 ) -> Result:
     """Run `job` on each channel and unite the results. Copies of one channel count once."""
-    from earwitness.merge.turns import interleave, retag  # late: `detect` starts without them
+    from earwitness.merge.turns import interleave  # late: `detect` starts without them
 
     check_rereadable(source)
     first = Recording(source, sample_rate=sample_rate, track=track, channel=0)
@@ -34,15 +35,14 @@ def analyse_channels(
         {**event, "channel": channel} for channel, result in results.items() for event in result.events
     ]
     voices = [
-        [word.but(speaker=channel_name(channel), channel=channel) for word in result.words]
+        [replace(word, speaker=channel_name(channel), channel=channel) for word in result.words]
         for channel, result in results.items()
         if result.words is not None
     ]
-    united = replace(
+    return replace(
         results[0],
         events=sorted(events, key=lambda event: (event["start"], event["end"])),
         words=interleave(voices) if voices else None,
         language=max(results.values(), key=lambda result: len(result.words or [])).language,
         warnings=list(dict.fromkeys(warning for result in results.values() for warning in result.warnings)),
     )
-    return retag(united)

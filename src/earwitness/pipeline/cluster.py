@@ -12,8 +12,9 @@ from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
 
-from earwitness.core.records import Failure, Result
+from earwitness.core.records import Failure
 from earwitness.errors import EarwitnessError, OptionError
+from earwitness.merge.result import Result
 from earwitness.pipeline.jobs import Job, Outcomes, Worker
 from earwitness.runtime.session import choose_device
 

@@ -4,18 +4,19 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from earwitness.core.intervals import join, touches
-from earwitness.core.records import Annotations, Event, Result
-from earwitness.core.vocabulary import any_class
+from earwitness.core.class_names import any_class
+from earwitness.core.records import Annotations, within
 from earwitness.errors import FormatError, OptionError
 from earwitness.files.media import is_media
 from earwitness.files.pairing import NameIndex, companions, entry_for
 from earwitness.formats.reader import read_words
+from earwitness.merge.result import Result
+from earwitness.merge.sounds import unite
 
 ENDINGS = (".json", ".jsonl", ".ctm", ".textgrid", ".eaf", ".vtt", ".srt")  # the finest times first
 LATE_S = 1.0
@@ -77,11 +78,11 @@ class GivenWords:
                 raise FormatError(f"{fault}: is this its transcript, and are the times in seconds?")
             warnings.append(fault)
             log.warning("%s: %s", result.file, fault)
-        marked = [e for e in _new_sounds(given.among_words, result) if e["label"] not in hidden]
+        marked = [e | {"label": any_class(e["label"])} for e in within(given.among_words, end)]
         return replace(
             result,
-            words=[w if w.end <= end else w.but(start=min(w.start, end), end=end) for w in words],
-            events=sorted(result.events + marked, key=lambda event: (event["start"], event["end"])),
+            words=[w if w.end <= end else replace(w, start=min(w.start, end), end=end) for w in words],
+            events=unite(result.events, [e for e in marked if e["label"] not in hidden], scored=False),
             language=given.language or result.language,
             subtitles=given.subtitles,
             warnings=warnings,
@@ -91,12 +92,3 @@ class GivenWords:
 
 def _rank(file: Path) -> int:
     return ENDINGS.index(file.suffix.lower())
-
-
-def _new_sounds(marked: list[Event], result: Result) -> Iterator[Event]:
-    """Those of the sounds in a transcript that the detector has not found too, so that none is tagged twice."""
-    labels = [any_class(event["label"]) for event in marked]
-    found = {label: join((e["start"], e["end"]) for e in result.events if e["label"] == label) for label in {*labels}}
-    for label, event in zip(labels, marked, strict=True):
-        if event["start"] < result.duration and not touches(found[label], event["start"] - 0.2, event["end"] + 0.2):
-            yield Event(label=label, start=event["start"], end=min(event["end"], result.duration), prob=event["prob"])

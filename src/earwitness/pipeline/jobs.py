@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import earwitness
 from earwitness.audio import many
-from earwitness.core.records import Failure, Result
+from earwitness.core.records import Failure
+from earwitness.merge.result import Result
 
 if TYPE_CHECKING:
     from earwitness.pipeline.given_words import GivenWords
@@ -62,7 +63,7 @@ class Worker:
             return
         detector = earwitness.Detector.from_pretrained(job.model, **job.options, **machine)
         self.analyse, self.side_by_side = detector.analyse, detector.side_by_side
-        self.hidden, self.detector_name = detector.hidden, detector.config.name
+        self.hidden, self.detector_name = set(detector.filter.hidden), detector.config.name
         if job.asr_model:
             engine = earwitness.Transcriber(detector, job.asr_model, language=job.language, vad=job.vad, **machine)
             self.analyse, self.side_by_side = engine.hear, engine.side_by_side
@@ -83,9 +84,9 @@ class Finisher:
         self._job = job
         self.given: GivenWords | None = None
         if job.command == "transcribe":
-            from earwitness.formats.tag_table import tagger  # late: `detect` starts without it
+            from earwitness.formats.tag_table import choose_spelling  # late: `detect` starts without it
 
-            self._retag = tagger(job.tags, job.times)
+            self._spelling = choose_spelling(job.tags, job.times)
         if job.words:
             from earwitness.pipeline.given_words import GivenWords as Given
 
@@ -103,4 +104,4 @@ class Finisher:
     def finish(self, result: Result, hidden: set[str]) -> Result:
         if self.given:
             result = self.given.add_to(replace(result, language=self._job.language), hidden)
-        return self._retag(result) if self._job.command == "transcribe" else result
+        return replace(result, spelling=self._spelling) if self._job.command == "transcribe" else result

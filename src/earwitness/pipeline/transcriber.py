@@ -8,13 +8,13 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from earwitness.asr import tags as written
 from earwitness.asr.whisper import Recogniser
 from earwitness.audio import Progress, Recording, Source, many
-from earwitness.core.records import SAMPLE_RATE, Event, Failure, Result
+from earwitness.core.records import SAMPLE_RATE, Failure, within
 from earwitness.detect.detector import Detector
-from earwitness.detect.events import within
-from earwitness.merge.turns import retag
+from earwitness.merge.result import Result
+from earwitness.merge.sounds import unite
+from earwitness.merge.spelling import Spelling
 from earwitness.pipeline.channels import analyse_channels, is_split
 from earwitness.pipeline.jobs import Finisher, Job, Worker, with_words
 from earwitness.whisper.decoder import MOST_ROWS
@@ -59,17 +59,18 @@ class Transcriber:
         return many.run(self.analyse, inputs, track=track, side_by_side=self.side_by_side)
 
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
-        return retag(self.hear(recording, progress), times=self.times)
+        return replace(self.hear(recording, progress), spelling=Spelling(times=self.times))
 
     def hear(self, recording: Recording, progress: Progress | None = None) -> Result:
         """The result without its transcript."""
-        events: list[Event] = []
-        heard = ((s.samples, s.probs[:, -1]) for s in self.detector.listen(recording, events, progress))
+        scan = self.detector.scan(recording, progress)
+        events = scan.events
+        heard = ((s.samples, s.probs[:, -1]) for s in scan)
         # A long recording fills its own batches. Beside others it would only end later.
         with self._long if recording.stated_duration > LONG_S else nullcontext():
             words, tagged, language = self.recogniser.recognise(self.recogniser.chunks(heard, self.vad), self.language)
         end = recording.rounded_duration
-        result = self.detector.conclude(recording, written.unite(events, within(tagged, end)) if tagged else events)
+        result = self.detector.result(recording, unite(events, within(tagged, end)) if tagged else events)
         words = [w._replace(start=min(w.start, end), end=min(w.end, end)) for w in words]
         return replace(
             result, words=words, language=language, models=result.models | {"recogniser": self.recogniser.name}

@@ -22,9 +22,9 @@ from starlette.exceptions import HTTPException
 
 import earwitness
 from earwitness.audio import Recording
-from earwitness.core.records import Result
 from earwitness.detect.detector import Detector
 from earwitness.errors import AudioError, EarwitnessError, ModelError
+from earwitness.merge.result import Result
 from earwitness.output.review.page import template, write_page
 from earwitness.output.subtitles.compose import drafts
 from earwitness.output.subtitles.preset import load_preset

@@ -125,18 +125,20 @@ class Bank:
         timed = [(label, (round(start / FRAME_S), round(end / FRAME_S))) for label, start, end in row.events]
         spans = [(a, b) for a, b in join((span for _, span in timed), SPEAKER_BRIDGE) if a < min(b, len(clip))]
         marked = paint(spans, len(clip))
-        vocal = paint(join((span for label, span in timed if taxonomy.is_speaker(label)), SPEAKER_BRIDGE), len(clip))
+        vocal = paint(
+            join((span for label, span in timed if taxonomy.is_vocal_class(label)), SPEAKER_BRIDGE), len(clip)
+        )
         self._mark(clip, BURST, vocal)
         for name in self.column:
             self._mark(clip, name, paint(join((s for label, s in timed if label == name), SPEAKER_BRIDGE), len(clip)))
             if name not in row.complete_for:
                 # A marked sound rules out the speaker's others. Without a language, it is taken to be all there is.
-                ruled_out = marked if not row.lang else vocal & taxonomy.is_speaker(name)
+                ruled_out = marked if not row.lang else vocal & taxonomy.is_vocal_class(name)
                 self._mark(clip, name, ~ruled_out * UNKNOWN)
         return spans
 
     def _label_untimed(self, row: Row, clip: Clip) -> list[Run]:
-        vocal = row.kind == "burst" or any(map(taxonomy.is_speaker, row.labels))
+        vocal = row.kind == "burst" or any(map(taxonomy.is_vocal_class, row.labels))
         db = 10 * np.log10(frame_power(clip.samples) + SILENCE)
         threshold = db.max() - 25
         if vocal:  # a voice starts and stops, so the steady floor under it is not the sound
@@ -151,7 +153,7 @@ class Bank:
             for other in UNDECIDED.get(name, []):
                 self._mark(clip, other, maybe * UNKNOWN)
         if row.kind == "burst":
-            for name in filter(taxonomy.is_speaker, self.column):
+            for name in filter(taxonomy.is_vocal_class, self.column):
                 self._mark(clip, name, maybe * UNKNOWN)
         if row.lang:  # a child reading, say: an event that is also speech
             self._label_speech(clip)

@@ -35,8 +35,8 @@ class Mixer:
         if augment:
             odds = {label: weight * COMMON.get(label, 1) for label, weight in odds.items()}
             odds |= {label: max(odds.get(label, 0), 3) for label in (*synthesis.MAKERS, *MADE_FROM_SPEECH)}
-        self.speaker_odds = {label: weight for label, weight in odds.items() if taxonomy.is_speaker(label)}
-        self.background_odds = {label: weight for label, weight in odds.items() if not taxonomy.is_speaker(label)}
+        self.speaker_odds = {label: weight for label, weight in odds.items() if taxonomy.is_vocal_class(label)}
+        self.background_odds = {label: weight for label, weight in odds.items() if not taxonomy.is_vocal_class(label)}
 
     def example(self, seed: Sequence[int], frames: int) -> Clip:
         scene = Scene(self, frames, np.random.default_rng(seed))

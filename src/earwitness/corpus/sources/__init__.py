@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from earwitness.core.class_names import Labels
+from earwitness.core.class_names import ClassMapper
 from earwitness.corpus.manifest import Row, write_manifest
 from earwitness.corpus.sources import folders, mnv17, parquet, tables
 from earwitness.corpus.sources.job import Job
@@ -46,7 +46,7 @@ def import_data(
         raise EarwitnessError(f"{path}: no such file or folder")
     source = source.lower()
     importer, stated = SOURCES[source]
-    labels = Labels(names, keep=new_classes, audioset=source == "audioset")
+    labels = ClassMapper(names, keep=new_classes, audioset=source == "audioset")
     job = Job(source if stated else path.resolve().name, path, out, labels, dev_share, licence or stated)
     try:
         log.info("wrote %d clip(s) to %s", write_manifest(out, importer(job)), out)

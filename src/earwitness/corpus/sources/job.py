@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from earwitness.audio import Recording
-from earwitness.core.class_names import Labels
+from earwitness.core.class_names import ClassMapper
 from earwitness.corpus.manifest import Row, Timed, audio_folder, group_draw, timed
 from earwitness.errors import AudioError
 from earwitness.files.inputs import find_inputs
@@ -20,7 +20,7 @@ class Job:
     source: str
     path: Path
     out: Path
-    labels: Labels
+    labels: ClassMapper
     dev_share: float
     licence: str
     skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))

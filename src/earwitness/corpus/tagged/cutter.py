@@ -1,7 +1,7 @@
 """One long reading of a script, cut into its sentences."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -14,9 +14,9 @@ from earwitness.asr.chunks import Chunk
 from earwitness.asr.whisper import Recogniser
 from earwitness.audio import Progress, Recording, levels
 from earwitness.audio.original import Original
+from earwitness.core.class_names import any_class
 from earwitness.core.intervals import runs
 from earwitness.core.records import Floats, Word
-from earwitness.core.vocabulary import any_class
 from earwitness.core.writing import is_unspaced
 from earwitness.corpus.manifest import Row
 from earwitness.corpus.tagged.edges import Pauses, Sentence
@@ -86,7 +86,7 @@ def _phrases(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
 
 def locate(script: Sequence[tuple[int, str]], reading: Reading) -> list[Line]:
     """Each of the numbered sentences, in the script's order."""
-    units = [word.but(word=unit) for word in reading.words for unit in plain_words(word.word)]
+    units = [replace(word, word=unit) for word in reading.words for unit in plain_words(word.word)]
     heard = list(map(_comparable, (unit.word for unit in units)))
     parsed = [parse(text) for _, text in script]
     wanted = [list(map(_comparable, sentence.words)) for sentence in parsed]

@@ -14,8 +14,8 @@ import numpy as np
 from earwitness.audio import levels, load_audio
 from earwitness.audio.writer import write_audio
 from earwitness.core import taxonomy
+from earwitness.core.class_names import any_class
 from earwitness.core.records import SAMPLE_RATE, Floats
-from earwitness.core.vocabulary import any_class
 from earwitness.corpus.manifest import Row, Timed
 from earwitness.corpus.mixing.bank import Bank, Sound, output_names
 from earwitness.corpus.mixing.clip import Clip

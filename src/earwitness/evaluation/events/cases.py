@@ -10,8 +10,7 @@ import numpy as np
 
 from earwitness.audio import Recording
 from earwitness.core import taxonomy
-from earwitness.core.class_names import Labels
-from earwitness.core.records import Event, Result
+from earwitness.core.class_names import ClassMapper
 from earwitness.corpus.label_files import LabelFiles, read_label_folder, united
 from earwitness.corpus.manifest import Timed, read_manifest
 from earwitness.detect.detector import Detector
@@ -20,6 +19,7 @@ from earwitness.evaluation.events.report import Case
 from earwitness.files.media import is_media
 from earwitness.files.pairing import NameIndex
 from earwitness.formats.results import read_results
+from earwitness.merge.result import Result
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def read_references(path: Path, split: str) -> list[Reference]:
 
 
 def _from_label_files(path: Path) -> list[Reference]:
-    files, labels = LabelFiles(), Labels(keep=True)
+    files, labels = LabelFiles(), ClassMapper(keep=True)
     if path.is_dir():
         files = read_label_folder(path, lambda name: not name.endswith(".limits"))
     else:
@@ -88,12 +88,12 @@ def with_results(references: list[Reference], path: Path) -> Iterator[Case]:
 
 def with_detector(references: list[Reference], detector: Detector) -> Iterator[Case]:
     for reference in references:
-        events: list[Event] = []
         try:
             recording = Recording(reference.audio)
-            probs = [stretch.probs for stretch in detector.listen(recording, events)]
+            scan = detector.scan(recording)
+            probs = [stretch.probs for stretch in scan]
         except AudioError as error:
             raise AudioError(f"{reference.audio}: {error}") from error
-        result = detector.conclude(recording, events)
+        result = detector.result(recording, scan.events)
         scores = dict(zip(detector.classes, np.concatenate(probs).T, strict=False)) if probs else {}
         yield Case(result.duration, reference.events, result.events, reference.complete_for, scores)

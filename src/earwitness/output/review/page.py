@@ -14,10 +14,11 @@ import numpy as np
 from earwitness.audio import Recording
 from earwitness.audio.writer import write_audio
 from earwitness.core import taxonomy
-from earwitness.core.records import SAMPLE_RATE, Floats, Result
-from earwitness.core.vocabulary import phrase
+from earwitness.core.class_names import phrase
+from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.core.writing import ends_sentence
 from earwitness.merge.duplicates import clean
+from earwitness.merge.result import Result
 from earwitness.merge.transcript import Tag, pieces
 from earwitness.merge.turns import turns
 from earwitness.output.subtitles.compose import drafts
@@ -41,7 +42,9 @@ def write_page(result: Result, audio: Path | None) -> str:
     if audio is None:
         log.warning("%s: the recording was not found, so its page has no sound or waveform", result.file)
     sound, peaks = _listening_copy(Recording(audio, track=result.track)) if audio else (b"", b"")
-    labels = sorted({event["label"] for event in result.events}, key=lambda name: (not taxonomy.is_speaker(name), name))
+    labels = sorted(
+        {event["label"] for event in result.events}, key=lambda name: (not taxonomy.is_vocal_class(name), name)
+    )
     data = {
         "duration": result.duration,
         "classes": labels,

@@ -1,14 +1,15 @@
 """A result's subtitles: laid out anew, sounds alone, or sounds added to the cues that it came with."""
 
 import re
-from bisect import bisect_left, bisect_right
 from dataclasses import replace
-from itertools import accumulate, groupby
+from itertools import groupby
 
-from earwitness.core.records import Event, Result, Word
-from earwitness.core.vocabulary import known_class
+from earwitness.core.class_names import known_class
+from earwitness.core.intervals import OverlapIndex
+from earwitness.core.records import Event, Word
 from earwitness.formats.cues import Cue, Subtitles, escape, parse, plain
 from earwitness.merge.duplicates import clean
+from earwitness.merge.result import Result
 from earwitness.merge.turns import turns
 from earwitness.output.subtitles.layout import Draft, lay_out
 from earwitness.output.subtitles.preset import Preset
@@ -56,14 +57,11 @@ def _cue(draft: Draft, format: str) -> Cue:
 
 def _unmentioned(sounds: list[Event], subtitles: Subtitles) -> list[Event]:
     """Without those that a cue already describes."""
-    cues = sorted(subtitles.cues, key=lambda cue: cue.start)
-    starts, ends = [cue.start / 1000 for cue in cues], list(accumulate((cue.end / 1000 for cue in cues), max))
-    named = [set(map(known_class, _DESCRIPTION.findall(plain(cue.text, subtitles.format)))) for cue in cues]
+    index = OverlapIndex((cue.start / 1000, cue.end / 1000) for cue in subtitles.cues)
+    named = [set(map(known_class, _DESCRIPTION.findall(plain(cue.text, subtitles.format)))) for cue in subtitles.cues]
 
     def is_mentioned(sound: Event) -> bool:
-        near = named[
-            bisect_left(ends, sound["start"] - LATE_SOUND_S) : bisect_right(starts, sound["end"] + LATE_SOUND_S)
-        ]
-        return any(sound["label"] in labels for labels in near)
+        near = index.overlapping(sound["start"] - LATE_SOUND_S, sound["end"] + LATE_SOUND_S)
+        return any(sound["label"] in named[at] for at in near)
 
     return [sound for sound in sounds if not is_mentioned(sound)]

@@ -6,8 +6,8 @@ from pathlib import Path
 from unicodedata import combining, east_asian_width
 
 from earwitness.core import taxonomy
+from earwitness.core.class_names import any_class, phrase
 from earwitness.core.taxonomy import data_table
-from earwitness.core.vocabulary import any_class, phrase
 from earwitness.errors import OptionError
 from earwitness.files.text import place, read_toml
 
@@ -37,7 +37,9 @@ class Preset:
     hide: list[str]
 
     def describe(self, label: str, seconds: float) -> str:
-        text = phrase(label, seconds < (self.finite_speaker if taxonomy.is_speaker(label) else self.finite_background))
+        text = phrase(
+            label, seconds < (self.finite_speaker if taxonomy.is_vocal_class(label) else self.finite_background)
+        )
         return self.sound.replace("{}", text.upper() if self.capitals else text)
 
     def width(self, text: str) -> float:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from earwitness.core import taxonomy
 from earwitness.core.intervals import join
@@ -39,7 +39,7 @@ def worth_a_cue(events: Iterable[Event], preset: Preset) -> list[Event]:
             spans[event["label"], event.get("channel")].append((event["start"], event["end"]))
     sounds = []
     for (label, channel), found in spans.items():
-        rest = SAME_SPEAKER_SOUND_S if taxonomy.is_speaker(label) else SAME_BACKGROUND_S
+        rest = SAME_SPEAKER_SOUND_S if taxonomy.is_vocal_class(label) else SAME_BACKGROUND_S
         for start, end in join(found, SAME_MUSIC_S if label == "music" else rest):
             if label != "music" or end - start >= preset.shortest_music:
                 sounds.append(Event(label=label, start=start, end=end, prob=1.0))
@@ -59,7 +59,7 @@ def units(turn: Turn, preset: Preset, announced: set[int]) -> list[Unit]:
             found.append(Unit(piece.text, bool(space), piece.start, piece.end))
             continue
         sound = piece.sound
-        at = len(found) if taxonomy.is_speaker(sound.label) else _clause_start(found, sound.start)
+        at = len(found) if sound.vocal else _clause_start(found, sound.start)
         text = preset.describe(sound.label, sound.end - sound.start)
         found.insert(at, Unit(text, bool(space), sound.start, min(sound.end, sound.start + SOUND_SHOWN_S), True))
         if at + 1 < len(found):
@@ -74,9 +74,9 @@ def _trimmed(words: list[Word]) -> Iterator[Word]:
         if word.end - word.start <= STRETCHED_WORD_S or word.estimated:
             yield word
         elif index and ends_clause(word.word) and not ends_clause(words[index - 1].word):
-            yield word.but(end=word.start + LONGEST_WORD_S)
+            yield replace(word, end=word.start + LONGEST_WORD_S)
         else:
-            yield word.but(start=word.end - LONGEST_WORD_S)
+            yield replace(word, start=word.end - LONGEST_WORD_S)
 
 
 def _clause_start(found: list[Unit], time: float) -> int:

@@ -13,8 +13,9 @@ from scipy.signal import resample_poly
 from earwitness.audio import load_audio
 from earwitness.audio.levels import FRAME, loudest
 from earwitness.core.records import SAMPLE_RATE, Floats
-from earwitness.corpus.manifest import group_draw, read_lines
+from earwitness.corpus.manifest import group_draw
 from earwitness.errors import AudioError, EarwitnessError, ModelError
+from earwitness.files.json_lines import read_json_lines
 from earwitness.training.tuning import Schedule, check_run, shorten, tune
 from earwitness.whisper import engine_files, mel
 
@@ -58,7 +59,7 @@ def read_pairs(path: Path) -> list[Pair]:
             raise ValueError(f"split {split!r} is not train, dev or test")
         return None if split == "test" else Pair(audio, record["caption"].strip(), split == "dev")
 
-    return list(filter(None, read_lines(path, pair)))
+    return list(filter(None, read_json_lines(path, pair)))
 
 
 def train_captioner(manifest: Path, out: Path, recipe: Recipe) -> list[dict[str, float]]:

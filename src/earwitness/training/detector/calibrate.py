@@ -49,7 +49,7 @@ def cross_validate(
 ) -> tuple[list[dict[str, float]], Counts]:
     """From (folds, 4, thresholds, classes) counts: the mean of the thresholds chosen without each fold, and the F1
     of the `balanced` ones on the folds that they had not seen."""
-    other = [int(not taxonomy.is_speaker(label) or label in taxonomy.IN_ANY_SPEECH) for label in labels]
+    other = [int(not taxonomy.is_vocal_class(label) or label in taxonomy.IN_ANY_SPEECH) for label in labels]
     highest = np.searchsorted(GRID, [HIGHEST[profile] for profile in RECALL_WEIGHT])[:, other]
     choices, unseen = [], np.zeros((4, len(labels)))
     for fold in folds:
@@ -64,7 +64,7 @@ def cross_validate(
 
 def _choose(counts: Counts, labels: Sequence[str], measured: NDArray[np.bool_], beta: float) -> NDArray[np.int64]:
     """Each class's best place in GRID."""
-    speaker = np.array([taxonomy.is_speaker(label) for label in labels])
+    speaker = np.array([taxonomy.is_vocal_class(label) for label in labels])
     own = f_score(counts, beta)
     best = np.full(len(labels), len(GRID) // 2)
     for column in range(len(labels)):

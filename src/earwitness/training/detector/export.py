@@ -36,7 +36,7 @@ class _Outputs(nn.Module):
         super().__init__()
         self.network, self.columns = network, torch.tensor([outputs.index(name) for name in chosen])
         self.claims = torch.tensor(
-            [[float(taxonomy.is_speaker(n) and n not in taxonomy.IN_ANY_SPEECH)] for n in outputs]
+            [[float(taxonomy.is_vocal_class(n) and n not in taxonomy.IN_ANY_SPEECH)] for n in outputs]
         )
         self.discount = torch.tensor([(1 - UNCLAIMED) * (name == BURST) for name in chosen])
 

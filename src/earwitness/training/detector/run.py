@@ -61,7 +61,7 @@ def train_detector(manifests: Sequence[Path], out: Path, config_file: Path | Non
         network = ArticleNetwork(len(outputs), config.network.dropout)
     if config.network.start_from and not (out / CHECKPOINT).exists():
         start_from(network, outputs, config.network.start_from)
-    vocal = [*filter(taxonomy.is_speaker, outputs), BURST, taxonomy.SPEECH]
+    vocal = [*filter(taxonomy.is_vocal_class, outputs), BURST, taxonomy.SPEECH]
     referee = RefereeNetwork(len(vocal), config.network.dropout) if config.referee_steps else None
     with _processes(device):
         fit(network, outputs, config, mixer, out / CHECKPOINT, device)

@@ -1,0 +1,100 @@
+"""All that was found in one recording, and its JSON record."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from earwitness.core.records import RESULT_VERSION, Event, Failure, Word, event_line
+from earwitness.core.writing import usual_space
+from earwitness.merge.spelling import OWN, Spelling
+
+
+@dataclass(frozen=True)
+class Result:
+    """`words` is None where no recogniser ran. The transcript is derived, so an edited copy is never stale."""
+
+    file: str | None
+    duration: float
+    events: list[Event]
+    words: list[Word] | None = None
+    language: str | None = None
+    track: int = 0
+    warnings: list[str] = field(default_factory=list)
+    models: dict[str, str] = field(default_factory=dict)
+    spelling: Spelling = OWN  # of the tags in the transcript
+    subtitles: str | None = None  # the SRT or WebVTT text that the words came from
+    settings: dict[str, Any] | None = None  # the job, and its options that are not the defaults
+    more: dict[str, Any] = field(default_factory=dict)  # any other keys of the record
+
+    @property
+    def transcript(self) -> str:
+        """The words with their tags. Several speakers get a line for each turn."""
+        if self.words is None:
+            return ""
+        from earwitness.merge.turns import write_turns  # late: `detect` starts without it
+
+        return write_turns(self.words, self.events, self.spelling)
+
+    def __str__(self) -> str:
+        return self.transcript
+
+    def __getitem__(self, key: str) -> Any:
+        """`result["transcript"]`, as in the JSON record."""
+        return self.to_dict()[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.to_dict()
+
+    def lines(self) -> list[str]:
+        """The transcript, or without words a line for each event."""
+        if self.words is not None:
+            return self.transcript.split("\n")
+        return [event_line(event) for event in self.events]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `--json` writes."""
+        record: dict[str, Any] = {
+            "version": RESULT_VERSION,
+            "file": self.file,
+            "duration": self.duration,
+            "language": self.language,
+            "events": [_event_record(event) for event in self.events],
+        }
+        if self.words is not None:
+            record["words"] = list(_word_records(self.words))
+            record["transcript"] = self.transcript
+            record["spelling"] = self.spelling.to_dict()
+        record |= {"track": self.track, "warnings": self.warnings, "models": self.models}
+        optional = {"subtitles": self.subtitles, "settings": self.settings}
+        record |= {key: value for key, value in optional.items() if value is not None}
+        return record | {key: value for key, value in self.more.items() if key not in record}
+
+
+Outcome = Result | Failure
+
+
+def json_line(outcome: Outcome) -> str:
+    """A file name that is not valid Unicode survives as escapes."""
+    return json.dumps(outcome.to_dict(), ensure_ascii=False).encode("utf-8", "backslashreplace").decode()
+
+
+def _event_record(event: Event) -> Event:
+    if "duration" in event:
+        return event | {"duration": round(event["end"] - event["start"], 3)}
+    return event
+
+
+def _word_records(words: list[Word]) -> Iterator[dict[str, Any]]:
+    """A word has a `space` key only where its script would suggest otherwise."""
+    marks_spaces = any(word.word != word.word.strip() for word in words)
+    before, space_after = "", False
+    for word in words:
+        record = word.to_dict()
+        if text := record["word"]:
+            spaced = space_after or word.word[0].isspace()
+            if marks_spaces and spaced != usual_space(before, text):
+                record["space"] = spaced
+            before = text
+        space_after = word.word[-1:].isspace()
+        yield record
