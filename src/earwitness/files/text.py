@@ -1,5 +1,6 @@
 """Reading users' text files, with errors that name the file, the place and the cause."""
 
+import codecs
 import json
 import math
 import os
@@ -8,7 +9,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, TextIO
 
-from earwitness.errors import FormatError
+from earwitness.errors import FormatError, OptionError
 
 LONGEST_S = 1e7  # no time in a file is as late: 115 days
 
@@ -16,14 +17,23 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufffe\uffff]")  # XML has no way 
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
-def read_text(path: Path, errors: str = "strict") -> str:
-    """UTF-8, or the UTF-16 that Praat and Excel save. Lines end in a line feed."""
+class EncodingError(FormatError):
+    """A file's bytes are not text in the encoding that it was read with."""
+
+
+def read_text(path: Path, errors: str = "strict", encoding: str | None = None) -> str:
+    """UTF-8 or the UTF-16 that Praat and Excel save, unless `encoding` names another. Lines end in a line feed."""
     data = path.read_bytes()
+    has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if has_mark:
+        encoding = None  # the file says what it is
     try:
-        text = data.decode(json.detect_encoding(data), errors)
+        text = data.decode(encoding or json.detect_encoding(data), errors)
+    except LookupError as error:
+        raise OptionError(f"unknown encoding {encoding!r}: give one such as cp1252 or shift_jis") from error
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise FormatError(f"{path}, line {line}: not UTF-8 text: save it as UTF-8") from error
+        raise EncodingError(f"{path}, line {line}: not {encoding or 'UTF-8'} text: save it as UTF-8") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from earwitness.core.records import Annotations
 from earwitness.errors import FormatError
 from earwitness.files.json_lines import json_objects
-from earwitness.files.text import place, read_text
+from earwitness.files.text import EncodingError, place, read_text
 from earwitness.formats import ctm, cues
 from earwitness.formats.event_table import NotAnEventTableError, read_event_table
 from earwitness.formats.recognisers import read_recognised
@@ -18,9 +18,9 @@ from earwitness.merge.result import Result
 _JSON = re.compile(r"\s*(\{|\[\s*[{\]])")
 
 
-def read_annotations(path: Path) -> dict[str, Annotations]:
+def read_annotations(path: Path, encoding: str | None = None) -> dict[str, Annotations]:
     """By the names of the recordings, or under "" if the file names none."""
-    text = read_text(path, "surrogateescape")  # whisper.cpp splits characters between tokens
+    text = read_text(path, "surrogateescape", encoding)  # whisper.cpp splits characters between tokens
     ending = path.suffix.lower()  # it decides only whose complaint a file gets that nothing recognises
     with place(path):
         if _JSON.match(text):
@@ -31,7 +31,10 @@ def read_annotations(path: Path) -> dict[str, Annotations]:
             from earwitness.formats.eaf import read_eaf
 
             return {"": read_eaf(path)}
-        text = read_text(path)
+        try:
+            text = read_text(path, encoding=encoding)
+        except EncodingError as error:
+            raise FormatError(f"{error}, or name its encoding, as with --encoding cp1252") from error
         if '"ooTextFile' in text[:200] or ending == ".textgrid":
             return {"": read_textgrid(text)}
         if cues.looks_like_subtitles(text) or ending in (".srt", ".vtt"):
@@ -55,10 +58,10 @@ def _json(text: str, path: Path) -> dict[str, Annotations]:
     return {"": read_recognised(document)}
 
 
-def read_words(path: Path) -> dict[str, Annotations]:
+def read_words(path: Path, encoding: str | None = None) -> dict[str, Annotations]:
     """The same, for a file that must be a transcript."""
     try:
-        found = read_annotations(path)
+        found = read_annotations(path, encoding)
     except NotAnEventTableError as error:
         raise FormatError(
             f"{path}: not a timed transcript: expected JSON, CTM, TextGrid, ELAN, SRT or WebVTT"
