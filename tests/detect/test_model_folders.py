@@ -10,13 +10,11 @@ from safetensors.torch import save_file
 from torch import nn
 
 from earwitness import Detector
-from earwitness.bursts.locator import VocalBurstLocator
 from earwitness.core import taxonomy
 from earwitness.detect import features
 from earwitness.detect.model_folder import EMBEDDED, REFEREE
 from earwitness.detect.referee import DOUBT, Referee
 from earwitness.errors import EarwitnessError
-from earwitness.runtime.graph import Graph
 from earwitness.training.convert import convert
 from earwitness.training.detector.article import ArticleNetwork
 from earwitness.training.detector.weights import start_from
@@ -117,20 +115,6 @@ def test_a_pickle_that_holds_code_is_refused(tmp_path):
     with pytest.raises(EarwitnessError, match="more than weights"):
         convert(str(tmp_path), tmp_path / "model")
     assert not (tmp_path / "model").exists()
-
-
-def test_a_format_1_folder_detects_and_locates(tmp_path):
-    """Its network gives the classes, then speech. This one calls anything loud a cough."""
-    graph = Graph()
-    frames = graph.node("Reshape", "power", np.array([1, -1, 4 * features.BINS]))
-    scores = graph.node("Tanh", graph.node("MatMul", frames, np.ones((4 * features.BINS, 2), np.float32)))
-    (tmp_path / "model.onnx").write_bytes(graph.serialise("power", [1, "steps", features.BINS], scores, "probs"))
-    entry = {"name": "cough", "thresholds": {"balanced": 0.5}, "clips": 9, "f1": None, "note": ""}
-    config = {"model_type": "earwitness-detector", "version": 1, "name": "old", "licence": "MIT", "classes": [entry]}
-    (tmp_path / "config.json").write_text(json.dumps(config))
-    samples = np.pad(np.random.default_rng(0).normal(0, 0.1, 16_000), 16_000)
-    for (found,) in (Detector.from_pretrained(tmp_path).detect(samples), VocalBurstLocator(tmp_path).detect(samples)):
-        assert (found["start"], found["end"]) == pytest.approx((1, 2), abs=0.1)
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earwitness.audio.container import Track
+from earwitness.audio.part import Part
 from earwitness.audio.resample import resample
 from earwitness.audio.writer import write_audio
 from earwitness.errors import AudioError, OptionError
@@ -25,17 +26,26 @@ log = logging.getLogger(__name__)
 
 
 class Original:
-    """Reads forwards, once. Sample 0 is time 0 of the container's clock, as for the detector."""
+    """Reads forwards, once. Sample 0 is time 0 of the container's clock, as for the detector, or `offset`."""
 
-    def __init__(self, path: Path, track: int | None = None, *, quiet: bool = False) -> None:
-        opened = Track(path, track, lambda message: None if quiet else log.warning("%s: %s", path, message))
+    def __init__(
+        self,
+        path: Path,
+        track: int | None = None,
+        offset: float = 0.0,
+        duration: float | None = None,
+        *,
+        quiet: bool = False,
+    ) -> None:
+        part = Part(offset, duration)
+        opened = Track(path, track, lambda message: None if quiet else log.warning("%s: %s", path, message), part)
         context = opened.stream.codec_context
         self.rate, self.position = context.sample_rate, 0
         self._ending, self._tags = path.suffix[1:].lower(), dict(opened.tags)
         self._codec, self._lossless = context.codec.canonical_name, context.codec.lossless
         self._layout, self._channels, self._bit_rate = context.layout.name, context.channels, context.bit_rate
         self._depth = _depth(context)
-        self._blocks = resample(opened, self.rate, "dbl", self._layout)
+        self._blocks = part.cut(resample(opened, self.rate, "dbl", self._layout), self.rate, part.read_from)
         self._held: Block = np.zeros((0, self._channels))
 
     def until(self, stop: float) -> Iterator[Block]:

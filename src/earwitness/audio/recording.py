@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earwitness.audio.container import Track, is_pipe
+from earwitness.audio.part import Part
 from earwitness.audio.resample import array_blocks, by_channel, resample
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.errors import AudioError
@@ -23,6 +24,7 @@ class Recording:
     """Iterates once over a file, an array or a stream of arrays, in mono blocks at 16 kHz.
 
     `duration` and `warnings` grow as the blocks are read. With `channel`, only that one is heard.
+    With `offset` or `duration`, only that part is read, and its times count from `offset`.
     """
 
     def __init__(
@@ -32,22 +34,29 @@ class Recording:
         sample_rate: int = SAMPLE_RATE,
         track: int | None = None,
         channel: int | None = None,
+        offset: float = 0.0,
+        duration: float | None = None,
     ) -> None:
-        self._source, self._sample_rate, self.channel = source, sample_rate, channel
+        self._source = source
+        self._sample_rate = sample_rate
+        self._part = Part(offset, duration)
+        self.channel = channel
+        self.offset = offset
         self.channels = 1  # the most that any block has had
         self.warnings: list[str] = []
         self.samples_read = 0
         self.file: str | None = None
         if isinstance(source, str | os.PathLike):
             self.file = os.fspath(source)
-            opened = Track(source, track, self._warn)
-            self.track, self.stated_duration = opened.number, opened.stated_duration
-            self._blocks = resample(opened)
+            opened = Track(source, track, self._warn, self._part)
+            self.track = opened.number
+            self.stated_duration = self._part.length_in(opened.stated_duration)
+            self._blocks = self._part.cut(resample(opened), SAMPLE_RATE, self._part.read_from)
         else:
-            self.track, self.stated_duration = 0, 0.0
-            self._blocks = array_blocks(
-                source if isinstance(source, Iterator) else [by_channel(source)], int(sample_rate)
-            )
+            self.track = 0
+            self.stated_duration = 0.0
+            arrays = source if isinstance(source, Iterator) else [by_channel(source)]
+            self._blocks = self._part.cut(array_blocks(arrays, int(sample_rate)), SAMPLE_RATE)
 
     @property
     def duration(self) -> float:
@@ -62,7 +71,14 @@ class Recording:
         """The same audio, unread. It repeats no warning."""
         check_rereadable(self._source)
         track = self.track if self.file else None
-        recording = Recording(self._source, sample_rate=self._sample_rate, track=track, channel=self.channel)
+        recording = Recording(
+            self._source,
+            sample_rate=self._sample_rate,
+            track=track,
+            channel=self.channel,
+            offset=self.offset,
+            duration=self._part.duration,
+        )
         recording.warnings += self.warnings
         return recording
 

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from earwitness.audio import Progress, Recording, Source
 from earwitness.audio.levels import FRAME, FRAME_S
-from earwitness.core import taxonomy
 from earwitness.core.filters import probability
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.detect.detector import Detector
 from earwitness.detect.events import SPEAKER_RULES, find
 from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, check_profile, find_model
-from earwitness.detect.scorer import Scorer, Scoring, Window
+from earwitness.detect.scorer import Scorer, Scoring, Stretch, Window
 from earwitness.errors import ModelError, OptionError
 from earwitness.runtime.session import choose_device, thread_count
 from earwitness.whisper import mel
@@ -58,6 +57,9 @@ class _WhisperScorer(Scorer):
         probs: Floats = self._session.run(None, {"mel": mel.log_mel(window.samples, bands)[None]})[0]
         return np.asarray(probs.reshape(-1, 2, 1).mean(axis=1))
 
+    def _stretch(self, samples: Floats, probs: Floats) -> Stretch:
+        return Stretch(samples, classes=probs[:, :0], speech=np.zeros(len(probs), np.float32), burst=probs[:, 0])
+
 
 class VocalBurstLocator:
     """`model` is a detector, by default the embedded one, or a locator that `earwitness train convert` wrote."""
@@ -76,12 +78,12 @@ class VocalBurstLocator:
         self._scorer: Scoring
         if own := _read_locator(self.folder):
             self.name, self.licence, settings = own
-            self._scorer, self._columns = _WhisperScorer(self.folder, thread_count(threads), device), [0]
+            self._scorer = _WhisperScorer(self.folder, thread_count(threads), device)
             self._rules = replace(SPEAKER_RULES, low_ratio=1.0, median=True, trim=False)
         else:
             detector = Detector.from_pretrained(self.folder, device=device, threads=threads)
             self.name, self.licence, settings = detector.config.name, detector.config.licence, Settings()
-            self._scorer, self._columns = detector.scorer, _burst_columns(detector)
+            self._scorer = detector.scorer
             self._rules = replace(SPEAKER_RULES, low_ratio=0.4)  # a breath beside a burst scores fairly high
         odds = settings.threshold * _PROFILE_ODDS[profile]
         self.settings = settings.but(threshold=round(odds / (odds + 1 - settings.threshold), 2))
@@ -111,7 +113,7 @@ class VocalBurstLocator:
     def curve(self, recording: Recording, progress: Progress | None = None) -> Floats:
         parts = [np.zeros(0, np.float32)]
         for stretch in self._scorer.score(recording):
-            parts.append(np.minimum(1, stretch.probs[:, self._columns].sum(axis=1)))
+            parts.append(np.minimum(1, stretch.burst))
             if progress:
                 progress(recording.duration, recording.stated_duration)
         return np.concatenate(parts)
@@ -126,14 +128,6 @@ class VocalBurstLocator:
             start, end = round(first * FRAME_S, 2), min(round(stop * FRAME_S, 2), duration)
             found.append(Span(start=start, end=end, confidence=round(peak, 3), duration=round(end - start, 3)))
         return [span for span in found if span["duration"] > 0 and span["duration"] >= settings.min_dur]
-
-
-def _burst_columns(detector: Detector) -> list[int]:
-    """The output for any burst or, in a model that has none, the speaker's classes."""
-    if detector.scorer.outputs == len(detector.classes) + 2:
-        return [len(detector.classes)]
-    vocal = set(filter(taxonomy.is_vocal_class, detector.thresholds)) - taxonomy.IN_ANY_SPEECH
-    return [index for index, name in enumerate(detector.classes) if name in vocal]
 
 
 def _read_locator(folder: Path) -> tuple[str, str, Settings] | None:

@@ -113,7 +113,7 @@ def _amounts(attenuate: Mapping[str, float], cut: Iterable[str], present: list[s
 def _listen(detector: Detector, recording: Recording, progress: Progress | None) -> tuple[list[Event], list[Span]]:
     """The events, and where there is speech."""
     scan = detector.scan(recording, progress)
-    flags = [stretch.probs[:, -1] >= SPEECH for stretch in scan]
+    flags = [stretch.speech >= SPEECH for stretch in scan]
     spoken = runs(np.concatenate([np.zeros(0, bool), *flags]))
     speech = [(round(a * FRAME_S - SPEECH_MARGIN_S, 3), round(b * FRAME_S + SPEECH_MARGIN_S, 3)) for a, b in spoken]
     return detector.result(recording, scan.events).events, speech

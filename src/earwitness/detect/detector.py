@@ -62,8 +62,8 @@ class Detector:
         if absent := sorted(chosen.keys() - set(names)):
             raise OptionError(f"{config.name} has no class {absent[0]}")
         event_filter = EventFilter.from_options(names, hide, min_prob=min_prob)
-        scorer = _open_scorer(folder, thread_count(threads), device)
-        if scorer.outputs - len(names) not in (1, 2):
+        scorer = _open_scorer(folder, config, thread_count(threads), device)
+        if scorer.outputs != len(names) + 2:
             raise ModelError(f"{folder}: the network has {scorer.outputs} outputs, but the config {len(names)} classes")
         return cls(config, scorer, chosen, event_filter)
 
@@ -77,7 +77,7 @@ class Detector:
         """Each 40 ms frame's start time, and its probabilities as (frames, `classes`)."""
         stretches = self.scorer.score(Recording(source, sample_rate=sample_rate, track=track))
         count = len(self.classes)
-        probs = np.concatenate([np.zeros((0, count), np.float32), *(s.probs[:, :count] for s in stretches)])
+        probs = np.concatenate([np.zeros((0, count), np.float32), *(s.classes for s in stretches)])
         return np.arange(len(probs), dtype=np.float64) * FRAME_S, probs
 
     def detect_many(
@@ -126,9 +126,9 @@ class Detector:
         return min(self.scorer.threads + 1, 16) if self.scorer.device == "cpu" else 64
 
 
-def _open_scorer(folder: Path, threads: int, device: str) -> Scoring:
+def _open_scorer(folder: Path, config: ModelConfig, threads: int, device: str) -> Scoring:
     if not is_published(folder):
         return Scorer(folder, threads, device)
     from earwitness.detect.published import PublishedScorer  # imports onnx, which is slow
 
-    return PublishedScorer(folder, threads, device)
+    return PublishedScorer(folder, config, threads, device)

@@ -8,10 +8,11 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from earwitness.audio.levels import FRAME
+from earwitness.core import taxonomy
 from earwitness.core.records import Floats
 from earwitness.detect import features, published_graph
 from earwitness.detect.events import Rules
-from earwitness.detect.model_folder import EMBEDDED, PUBLISHED_WEIGHTS
+from earwitness.detect.model_folder import EMBEDDED, PUBLISHED_WEIGHTS, ModelConfig
 from earwitness.detect.scorer import Scorer, Stretch
 from earwitness.errors import ModelError
 from earwitness.runtime.session import open_session
@@ -25,7 +26,7 @@ class PublishedScorer:
     # That project's thresholds were chosen for its own smoothing and hysteresis.
     rules: Sequence[Rules] = tuple(Rules(5, 0.6, bridge, shortest=4, median=True, trim=False) for bridge in (7, 25))
 
-    def __init__(self, folder: Path, threads: int, device: str) -> None:
+    def __init__(self, folder: Path, config: ModelConfig, threads: int, device: str) -> None:
         path = folder / PUBLISHED_WEIGHTS
         try:
             weights = {name: value.astype(np.float32) for name, value in load_file(path).items()}
@@ -33,17 +34,25 @@ class PublishedScorer:
         except (KeyError, ValueError, SafetensorError, ModelError) as error:
             raise ModelError(f"{path} does not hold the Speech Event Detector's network: {error}") from error
         self._embedded = Scorer(EMBEDDED, threads, device, refereed=False)  # the referee never revises speech
-        self.outputs, self.threads, self.device = len(weights["head.bias"]) + 1, threads, device
+        self.outputs, self.threads, self.device = len(weights["head.bias"]) + 2, threads, device
+        self._burst_columns = [
+            column
+            for column, entry in enumerate(config.classes)
+            if "balanced" in entry.thresholds
+            and taxonomy.is_vocal_class(entry.name)
+            and entry.name not in taxonomy.IN_ANY_SPEECH
+        ]
 
     def score(self, blocks: Iterable[Floats], eager: bool = True) -> Iterator[Stretch]:
-        samples, speech = np.zeros(0, np.float32), np.zeros((0, 1), np.float32)
-        sums = np.zeros((WINDOW + 1, self.outputs), np.float32)  # its last column counts the windows
+        samples, speech = np.zeros(0, np.float32), np.zeros(0, np.float32)
+        sums = np.zeros((WINDOW + 1, self.outputs - 1), np.float32)  # its last column counts the windows
 
         def advance(frames: int) -> Stretch:
             nonlocal samples, speech, sums
             sums += np.pad(self._run(samples[: WINDOW * FRAME]), ((0, 0), (0, 1)), constant_values=1)
-            probs = np.hstack([sums[:frames, :-1] / sums[:frames, -1:], speech[:frames]])
-            final = Stretch(samples[: frames * FRAME], probs)
+            classes = sums[:frames, :-1] / sums[:frames, -1:]
+            burst = np.minimum(1, classes[:, self._burst_columns].sum(axis=1))
+            final = Stretch(samples[: frames * FRAME], classes, speech[:frames], burst)
             samples, speech, sums = (
                 samples[frames * FRAME :],
                 speech[frames:],
@@ -52,7 +61,7 @@ class PublishedScorer:
             return final
 
         for stretch in self._embedded.score(blocks, eager):
-            samples, speech = np.concatenate([samples, stretch.samples]), np.vstack([speech, stretch.probs[:, -1:]])
+            samples, speech = np.concatenate([samples, stretch.samples]), np.concatenate([speech, stretch.speech])
             while len(speech) > WINDOW:
                 yield advance(HOP)
         if len(speech):

@@ -31,7 +31,7 @@ def _tracked(
     recording: Recording, stretches: Iterator[Stretch], tracker: Tracker, progress: Progress | None, events: list[Event]
 ) -> Iterator[Stretch]:
     for stretch in stretches:
-        events += tracker.add(stretch.probs)
+        events += tracker.add(stretch.classes)
         if progress:
             progress(recording.duration, recording.stated_duration)
         yield stretch

@@ -1,6 +1,7 @@
 """Frame probabilities for a stream of any length, from overlapping windows."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -25,11 +26,14 @@ STRIDE = 8  # the network takes a multiple of this many frames
 RELEASE_DB_PER_S = 0.5
 
 
-class Stretch(NamedTuple):
-    """Consecutive audio, and its final probabilities as (frames, outputs)."""
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive audio, and the final probabilities of its frames."""
 
     samples: Floats
-    probs: Floats
+    classes: Floats  # (frames, classes)
+    speech: Floats  # voice activity (VAD)
+    burst: Floats  # any vocal sound that is not speech
 
 
 class Scoring(Protocol):
@@ -74,7 +78,10 @@ class Scorer:
                 probs[: self.overlap] = probs[: self.overlap] * rise + tail * (1 - rise)
             final = len(probs) if window.last else self.window - self.overlap
             tail = probs[final:]
-            yield Stretch(window.samples[: final * FRAME], probs[:final])
+            yield self._stretch(window.samples[: final * FRAME], probs[:final])
+
+    def _stretch(self, samples: Floats, probs: Floats) -> Stretch:
+        return Stretch(samples, classes=probs[:, :-2], speech=probs[:, -1], burst=probs[:, -2])
 
     def _run(self, window: Window) -> tuple[Window, Floats]:
         frames = -(-len(window.samples) // FRAME)

@@ -65,7 +65,7 @@ class Transcriber:
         """The result without its transcript."""
         scan = self.detector.scan(recording, progress)
         events = scan.events
-        heard = ((s.samples, s.probs[:, -1]) for s in scan)
+        heard = ((s.samples, s.speech) for s in scan)
         # A long recording fills its own batches. Beside others it would only end later.
         with self._long if recording.stated_duration > LONG_S else nullcontext():
             words, tagged, language = self.recogniser.recognise(self.recogniser.chunks(heard, self.vad), self.language)

@@ -59,8 +59,9 @@ def listen(audio: Path, asr_model: str, language: str | None, words: Path | None
     speech, power = [np.zeros(0, np.float32)], [np.zeros(0, np.float32)]
 
     def heard() -> Iterator[tuple[Floats, Floats]]:
-        for samples, probs in Detector.from_pretrained().scorer.score(recording):
-            speech.append(probs[:, -1].copy())
+        for stretch in Detector.from_pretrained().scorer.score(recording):
+            samples = stretch.samples
+            speech.append(stretch.speech.copy())
             power.append(levels.frame_power(np.pad(samples, (0, -len(samples) % levels.FRAME))))
             progress(recording.duration, recording.stated_duration)
             yield samples, speech[-1]

@@ -91,7 +91,7 @@ def with_detector(references: list[Reference], detector: Detector) -> Iterator[C
         try:
             recording = Recording(reference.audio)
             scan = detector.scan(recording)
-            probs = [stretch.probs for stretch in scan]
+            probs = [stretch.classes for stretch in scan]
         except AudioError as error:
             raise AudioError(f"{reference.audio}: {error}") from error
         result = detector.result(recording, scan.events)

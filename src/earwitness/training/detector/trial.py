@@ -34,7 +34,7 @@ class Trial:
         probs, present, unknown = [], [], []
         gap = np.zeros((2 * BACKGROUND_RULES.bridge, len(labels)), np.float32)
         for clip in clips:
-            probs += [*(stretch.probs[:, : len(labels)] for stretch in scorer.score([clip.samples])), gap]
+            probs += [*(stretch.classes for stretch in scorer.score([clip.samples])), gap]
             targets = np.concatenate([clip.targets[:, : len(labels)], gap])
             present.append(targets > UNKNOWN)
             unknown.append(targets == UNKNOWN)
