@@ -16,7 +16,7 @@ from huggingface_hub import hf_hub_download
 from earwitness.audio.writer import write_audio
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.runtime.session import thread_count
-from earwitness.whisper import engine_files
+from earwitness.whisper import build, models
 
 PEER = [sys.executable, str(Path(__file__).with_name("faster_whisper_job.py"))]
 HOUR = 3600
@@ -90,13 +90,13 @@ def _converted_for_peer(model: str) -> Path:
 
     folder = Path("runs", "faster-whisper-" + re.sub(r"\W", "-", model))
     if not folder.exists():
-        converter = TransformersConverter(engine_files.full_name(model), copy_files=["tokenizer.json"])
+        converter = TransformersConverter(models.full_name(model), copy_files=["tokenizer.json"])
         converter.convert(str(folder), quantization="int8")
     return folder
 
 
 def transcribe(name: str, rows: Sequence[Row], model: str, beams: Sequence[int]) -> None:
-    engine_files.prepare(engine_files.full_name(model))
+    build.prepare(models.full_name(model))
     files, audio_s = [row["audio"] for row in rows], sum(row["duration"] for row in rows)
     jobs: dict[str, list[object]] = {"earwitness": [*OURS, "transcribe", "--asr-model", model, "--json", "-"]}
     jobs |= {f"faster-whisper, beam {beam}": [*PEER, _converted_for_peer(model), beam] for beam in beams}

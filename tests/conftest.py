@@ -43,7 +43,7 @@ def corpus():
 def whisper_tiny():
     """The folder of openai/whisper-tiny."""
     from earwitness.runtime.hub import NotDownloadedError
-    from earwitness.whisper.engine_files import find_checkpoint
+    from earwitness.whisper.models import find_checkpoint
 
     try:
         return find_checkpoint("openai/whisper-tiny")

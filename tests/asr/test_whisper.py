@@ -9,7 +9,7 @@ from earwitness.asr.whisper import Recogniser, _invented
 from earwitness.audio.levels import FRAME
 from earwitness.core.intervals import paint
 from earwitness.merge.sounds import unite
-from earwitness.whisper.decoder import Hypothesis
+from earwitness.whisper.search import Hypothesis
 from earwitness.whisper.tokens import decode
 
 speech_patterns = st.lists(st.tuples(st.integers(0, 60), st.integers(2, 400)), max_size=8).map(

@@ -18,7 +18,7 @@ from earwitness.errors import EarwitnessError
 from earwitness.training.convert import convert
 from earwitness.training.detector.article import ArticleNetwork
 from earwitness.training.detector.weights import start_from
-from earwitness.whisper import engine_files
+from earwitness.whisper import build
 
 CLASSES = sorted(taxonomy.CLASSES)
 
@@ -134,7 +134,7 @@ def test_the_referee_revises_every_doubtful_frame_and_no_other_class(seed):
 
 
 def test_signed_weights_cannot_overflow_without_vnni(whisper_tiny):
-    graphs = [*EMBEDDED.rglob("*.onnx"), *engine_files.prepare("openai/whisper-tiny").glob("*.onnx")]
+    graphs = [*EMBEDDED.rglob("*.onnx"), *build.prepare("openai/whisper-tiny").glob("*.onnx")]
     tensors = (tensor for path in graphs for tensor in onnx.load(path).graph.initializer)
     signed = [onnx.numpy_helper.to_array(t) for t in tensors if t.data_type == onnx.TensorProto.INT8]
     assert len(signed) > 50

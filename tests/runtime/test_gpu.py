@@ -8,9 +8,9 @@ from earwitness.detect.model_folder import EMBEDDED
 from earwitness.errors import OptionError
 from earwitness.runtime.gpu import for_gpu
 from earwitness.runtime.session import CUDA, open_session
-from earwitness.whisper import engine_files
-from earwitness.whisper.decoder import Request
+from earwitness.whisper import models
 from earwitness.whisper.engine import Engine
+from earwitness.whisper.search import Request
 
 from media import write
 
@@ -39,14 +39,12 @@ def test_the_fast_models_gpu_graph_takes_a_batch(talk_samples):
 
 
 def test_the_gpus_graphs_give_the_same_words(whisper_tiny, talk_samples, monkeypatch):
-    for module in ("engine", "decoder"):
+    for module in ("engine", "step"):
         monkeypatch.setattr(
             f"earwitness.whisper.{module}.open_session", lambda graph, n, _: open_session(for_gpu(graph), n)
         )
-    monkeypatch.setattr(
-        "earwitness.whisper.decoder.on_device", lambda x, _: onnxruntime.OrtValue.ortvalue_from_numpy(x)
-    )
-    engine = Engine(engine_files.full_name("tiny"), 1, "cuda")
+    monkeypatch.setattr("earwitness.whisper.step.on_device", lambda x, _: onnxruntime.OrtValue.ortvalue_from_numpy(x))
+    engine = Engine(models.full_name("tiny"), 1, "cuda")
     answers = engine.decode([Request(engine.encode(talk_samples[:end], 1500), None) for end in (44_000, 110_000)])
     assert ["".join(said.tokens[-2:]) for said in answers] == ["Ġtomorrow.", "Ġtoday."]
 

@@ -66,7 +66,9 @@ def pack(
     """Turn consecutive (samples, speech probability per frame) into chunks. `gate` leaves out what is not speech."""
     pending = _EMPTY
     frames = _framed(stretches, gate)
-    for part in _near_speech(frames, margin) if gate else frames:
+    if gate:
+        frames = _near_speech(frames, margin)
+    for part in frames:
         pending += part
         while len(pending) > longest:
             chunk, pending = pending.split(longest * 2 // 3, longest)
@@ -86,7 +88,8 @@ def _framed(stretches: Iterable[tuple[Floats, Floats]], gate: bool) -> Iterator[
 
 def _near_speech(parts: Iterable[Chunk], margin: int) -> Iterator[Chunk]:
     """The frames within `margin` of speech."""
-    held, owed = _EMPTY, 0  # frames that later speech may still claim; frames that earlier speech has claimed
+    held = _EMPTY  # frames that later speech may still claim
+    owed = 0  # frames to come that earlier speech has claimed
     for part in parts:
         held += part
         spans = runs(held.speech > ANY_SPEECH)

@@ -1,6 +1,5 @@
 """The tags that a tuned Whisper writes, as timed events."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -12,8 +11,11 @@ from earwitness.audio.levels import FRAME_S
 from earwitness.core.class_names import any_class, known_class
 from earwitness.core.intervals import runs
 from earwitness.core.records import Event
+from earwitness.merge.tag_text import TAG, tag_names
+from earwitness.whisper.tokens import SPACE
 
-_TAG = re.compile(r"(Ġ*)\[Ġ*([A-Za-z][A-Za-z0-9_Ġ-]*)\](?=([A-Za-z0-9]?))")  # Ġ is a space among tokens
+QUIETEST = 1 / 200  # of the loudest power nearby: anything weaker is no sound
+REACH = 8  # frames: a gap that a sound may have, and the distance at which a sound counts 1/e as much
 
 
 class Written(NamedTuple):
@@ -25,15 +27,23 @@ class Written(NamedTuple):
 
 
 def take_out(tokens: Sequence[str], declared: Collection[str]) -> tuple[list[str], list[Written]]:
-    """As many tokens, without the characters of any tag that is `declared` or names a class."""
+    """As many tokens, without the characters of any `[tag]` that is `declared` or names a class."""
     owners = [index for index, token in enumerate(tokens) for _ in token]
-    characters, found = list("".join(tokens)), []
-    for match in _TAG.finditer("".join(tokens)):
-        name = re.sub("[Ġ-]+", "_", match[2].lower()).strip("_")
-        if name in declared or known_class(name):
-            first = match.end(1) if match[3] else match.start()  # a word that follows at once keeps the space
-            characters[first : match.end()] = [""] * (match.end() - first)
-            found.append(Written(name, owners[match.end(1)], owners[match.end() - 1] + 1))
+    characters = list("".join(tokens))
+    text = "".join(characters).replace(SPACE, " ")
+    found = []
+    for match in TAG.finditer(text):
+        if not match[0].startswith("["):
+            continue
+        (name,) = tag_names(match[0])
+        if name not in declared and not known_class(name):
+            continue
+        first, stop = match.span()
+        found.append(Written(name, owners[first], owners[stop - 1] + 1))
+        following = text[stop : stop + 1]
+        if not (following.isascii() and following.isalnum()):  # a word that follows at once keeps the space
+            first = len(text[:first].rstrip(" "))
+        characters[first:stop] = [""] * (stop - first)
     rest = [""] * len(tokens)
     for owner, character in zip(owners, characters, strict=True):
         rest[owner] += character
@@ -44,22 +54,28 @@ def locate(chunk: Chunk, start: float, end: float, earliest: float, latest: floa
     """On the chunk's clock, the sound that is no speech and best fits a tag's own times, within the limits."""
     first = min(int(earliest / FRAME_S), len(chunk) - 1)
     stop = int(np.clip(np.ceil(latest / FRAME_S), first + 1, len(chunk)))
-    power = levels.frame_power(chunk.samples[first:stop].ravel()) * (chunk.speech[first:stop] < 0.5)
-    sounds = [(first + a, first + b) for a, b in runs(power > power.max() / 200, bridge=8) if b - a > 1]
-    closeness = np.exp(
-        -np.abs(np.arange(first, stop) - np.clip(np.arange(first, stop), start / FRAME_S, end / FRAME_S)) / 8
-    )
-    weight = np.sqrt(power) * closeness
-    if sounds:
-        a, b = max(sounds, key=lambda run: float(weight[run[0] - first : run[1] - first].sum()))
-        return a * FRAME_S, b * FRAME_S
-    return start, max(end, start + 2 * FRAME_S)
+    power = levels.frame_power(chunk.samples[first:stop].ravel())
+    power[chunk.speech[first:stop] >= 0.5] = 0
+    sounds = [(a, b) for a, b in runs(power > power.max() * QUIETEST, bridge=REACH) if b - a > 1]
+    if not sounds:
+        return start, max(end, start + 2 * FRAME_S)
+    frames = np.arange(first, stop)
+    distance = np.abs(frames - np.clip(frames, start / FRAME_S, end / FRAME_S))
+    weight = np.sqrt(power) * np.exp(-distance / REACH)
+    begin, finish = max(sounds, key=lambda run: float(weight[run[0] : run[1]].sum()))
+    return (first + begin) * FRAME_S, (first + finish) * FRAME_S
 
 
 def as_event(name: str, chunk: Chunk, start: float, end: float, prob: float) -> Event:
     """On the recording's clock. A finer name than the class's, such as `chuckle`, is kept."""
     first = min(round(start / FRAME_S), len(chunk) - 1)
     places = chunk.places[first : max(first + 1, round(end / FRAME_S))]
-    start, end = round(float(places[0]) * FRAME_S, 2), round(float(places[0] + len(places)) * FRAME_S, 2)
-    event = Event(label=any_class(name), start=start, end=end, prob=round(prob, 3))
-    return event if name == event["label"] else event | {"name": name}
+    event = Event(
+        label=any_class(name),
+        start=round(float(places[0]) * FRAME_S, 2),
+        end=round(float(places[0] + len(places)) * FRAME_S, 2),
+        prob=round(prob, 3),
+    )
+    if name != event["label"]:
+        event["name"] = name
+    return event

@@ -16,9 +16,9 @@ from earwitness.core.records import Event, Floats, Word
 from earwitness.core.writing import is_punctuation, is_unspaced
 from earwitness.errors import ModelError, OptionError
 from earwitness.runtime.session import choose_device, thread_count
-from earwitness.whisper import engine_files, mel
-from earwitness.whisper.decoder import Hypothesis, Request
+from earwitness.whisper import mel, models
 from earwitness.whisper.engine import Engine
+from earwitness.whisper.search import Hypothesis, Request
 from earwitness.whisper.timing import token_times
 from earwitness.whisper.tokens import group
 
@@ -36,7 +36,7 @@ class Recogniser:
     """A Whisper model: a size such as `small`, a Hugging Face repository or a folder."""
 
     def __init__(self, model: str = "small", *, device: str = "auto", threads: int | None = None) -> None:
-        self.name = engine_files.full_name(model)
+        self.name = models.full_name(model)
         self.engine = Engine.shared(self.name, thread_count(threads), choose_device(device))
         if self.engine.steps < SHORTEST_MODEL:
             raise ModelError(f"{self.name} hears only {self.engine.steps / 100:g} s at a time, so it cannot transcribe")
@@ -72,7 +72,7 @@ class Recogniser:
 
     def steps_for(self, clip: Floats) -> int:
         """Only OpenAI's own models are known to take short input: a tuned one hears what it was trained on."""
-        return mel.steps_for(len(clip)) if self.name.startswith(engine_files.STOCK) else self.engine.steps
+        return mel.steps_for(len(clip)) if models.is_stock(self.name) else self.engine.steps
 
     def _request(self, chunk: Chunk, language: str | None) -> Request:
         clip = levels.at_usual_level(chunk.samples.ravel() - chunk.samples.mean())
@@ -99,7 +99,8 @@ class Recogniser:
             count = count * 3 // 4
         tokens, written = tags.take_out(said.tokens[:count], self.engine.tags)
         groups = group(tokens)
-        groups *= not all(is_punctuation(word.text.strip()) for word in groups)
+        if all(is_punctuation(word.text.strip()) for word in groups):
+            groups = []
         if not (groups or written):
             return []
         times = token_times(said.attention[: count + 1], chunk.samples.size)
@@ -112,7 +113,8 @@ class Recogniser:
             earliest = spans[slot - 1, 0] + levels.FRAME_S if slot else 0
             latest = spans[slot, 1] - levels.FRAME_S if slot < len(groups) else len(chunk) * levels.FRAME_S
             start, end = tags.locate(chunk, times[tag.first], times[tag.stop], earliest, latest)
-            spans[:slot], spans[slot:] = np.minimum(spans[:slot], start), np.maximum(spans[slot:], end)
+            spans[:slot] = np.minimum(spans[:slot], start)
+            spans[slot:] = np.maximum(spans[slot:], end)
             sounds.append(tags.as_event(tag.name, chunk, start, end, exp(sum(said.log_probs[tag.first : tag.stop]))))
         return [*(words.place(word.text, a, b, chunk) for word, (a, b) in zip(groups, spans, strict=True)), *sounds]
 
@@ -121,7 +123,7 @@ def _vote(chunks: Sequence[Chunk], answers: Sequence[Hypothesis]) -> str:
     """Chunks vote for a language by their amount of speech."""
     votes: dict[str, float] = defaultdict(float)
     for chunk, answer in zip(chunks, answers, strict=True):
-        for code, prob in answer.language_odds.items():
+        for code, prob in answer.language_probs.items():
             votes[code] += prob * (1 + chunk.certain_frames)
     return max(votes, key=votes.__getitem__)
 

@@ -18,11 +18,18 @@ def place(text: str, start: float, end: float, chunk: Chunk) -> Word:
     if not spoken:  # keep to one side of any audio that was left out
         spoken = runs(np.diff(chunk.places[first:stop], prepend=chunk.places[first] - 1) == 1)
     begin, finish = max(spoken, key=lambda run: (run[1] - run[0], run[0]))
-    if begin >= 2 or chunk.places[first + begin] - chunk.places[first] > begin:
-        first += begin
-        start, finish = first * FRAME_S, finish - begin
-    if stop - first - finish >= 2 or chunk.places[stop - 1] - chunk.places[first] >= stop - first:
-        stop = first + finish
+    begin += first
+    finish += first
+    if begin - first >= 2 or _has_join(chunk, first, begin):
+        first = begin
+        start = first * FRAME_S
+    if stop - finish >= 2 or _has_join(chunk, first, stop - 1):
+        stop = finish
     shift = (chunk.places[first] - first) * FRAME_S
     end = min(max(end, start), stop * FRAME_S)
     return Word(text, round(float(min(start, end) + shift), 2), round(float(end + shift), 2))
+
+
+def _has_join(chunk: Chunk, first: int, last: int) -> bool:
+    """Whether audio was left out between two frames."""
+    return bool(chunk.places[last] - chunk.places[first] > last - first)

@@ -14,9 +14,9 @@ from earwitness.bursts.namer import LOCATED_GATE, VocalBurstNamer
 from earwitness.core.records import Floats
 from earwitness.errors import OptionError
 from earwitness.runtime.session import choose_device, thread_count
-from earwitness.whisper import engine_files, mel, tokens
-from earwitness.whisper.decoder import Request
+from earwitness.whisper import mel, models, tokens
 from earwitness.whisper.engine import Engine
+from earwitness.whisper.search import Request
 
 BATCH = 16
 STOCK_STEPS = 400  # stock Whisper hears the loudest 4 s
@@ -41,9 +41,9 @@ class VocalBurstCaptioner:
         threads: int | None = None,
     ) -> None:
         self._device = choose_device(device)
-        self.name, self._threads = engine_files.full_name(str(model)), thread_count(threads)
+        self.name, self._threads = models.full_name(str(model)), thread_count(threads)
         self.temperature = _checked(temperature)
-        self.stock = self.name.startswith(engine_files.STOCK) if stock is None else stock
+        self.stock = models.is_stock(self.name) if stock is None else stock
         self._engine = Engine.shared(self.name, self._threads, self._device)
 
     def caption(
@@ -81,8 +81,9 @@ class VocalBurstCaptioner:
             heard = [loudest(clips[index], steps * mel.HOP // levels.FRAME) for index in batch]
             if self.stock:
                 heard = [levels.at_usual_level(clip) for clip in heard]
-            opening, most = (["Ġ("], STOCK_TOKENS) if self.stock else ([], MOST_TOKENS)
-            requests = [Request(self._engine.encode(c, steps), "en", opening, most, temperature, True) for c in heard]
+            prefix, most = ([tokens.SPACE + "("], STOCK_TOKENS) if self.stock else ([], MOST_TOKENS)
+            encoded = [self._engine.encode(clip, steps) for clip in heard]
+            requests = [Request(each, "en", prefix, most, temperature, suppress=False) for each in encoded]
             for index, said in zip(batch, self._engine.decode(requests), strict=True):
                 texts[index] = " ".join(tokens.decode(said.tokens).split())
         return texts
@@ -104,4 +105,4 @@ def _checked(temperature: float) -> float:
 
 def beside(asr_model: str | Path) -> str:
     """The captioner that goes with a recogniser: the same model if it is stock Whisper, so that one is loaded."""
-    return str(asr_model) if engine_files.full_name(str(asr_model)).startswith(engine_files.STOCK) else "small"
+    return str(asr_model) if models.is_stock(models.full_name(str(asr_model))) else "small"

@@ -17,7 +17,7 @@ from earwitness.merge.sounds import unite
 from earwitness.merge.spelling import Spelling
 from earwitness.pipeline.channels import analyse_channels, is_split
 from earwitness.pipeline.jobs import Finisher, Job, Worker, with_words
-from earwitness.whisper.decoder import MOST_ROWS
+from earwitness.whisper.step import MOST_ROWS
 
 LONG_S = 120
 

@@ -1,6 +1,7 @@
 """A Whisper model in the transformers layout, read without PyTorch."""
 
 import json
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,18 @@ from typing import Any
 import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
 import numpy as np
 from safetensors import SafetensorError, safe_open
+from tokenizers import Tokenizer
+from tokenizers.models import BPE
+from tokenizers.pre_tokenizers import ByteLevel
 
 from earwitness.core.records import Floats
 from earwitness.errors import ModelError
 from earwitness.runtime.hub import locate
+from earwitness.whisper.layout import EngineMetadata
 
 # Fine-tunes are often saved without a tokenizer. The vocabulary's size tells whose they use.
 _ORIGINALS = {51864: "openai/whisper-tiny.en", 51865: "openai/whisper-tiny", 51866: "openai/whisper-large-v3"}
+_MULTILINGUAL_SIZE = 51865
 
 
 class Checkpoint:
@@ -53,19 +59,45 @@ class Checkpoint:
         ]
         return np.concatenate(weights), np.concatenate(biases)
 
+    def metadata(self) -> EngineMetadata:
+        tokens = self.vocabulary()
+        languages = []
+        if self.config["vocab_size"] >= _MULTILINGUAL_SIZE:
+            first = tokens.index("<|startoftranscript|>") + 1
+            languages = [token.strip("<|>") for token in tokens[first : tokens.index("<|translate|>")]]
+        return EngineMetadata(
+            tokens=tokens,
+            languages=languages,
+            language=self._own_language(tokens, languages),
+            suppressed=self.generation.get("suppress_tokens") or [],
+            steps=2 * self.config["max_source_positions"],
+            tags=self.config.get("tags") or [],
+        )
+
     def vocabulary(self) -> list[str]:
         """Every token, in the order of its id."""
-        size = self.config["vocab_size"]
-        ids = _token_ids(self.folder)
-        if not ids and size in _ORIGINALS:
-            ids = _token_ids(locate(_ORIGINALS[size], ["tokenizer.json"], lambda path: bool(_token_ids(path))))
+        ids = _token_ids(self._tokenizer_folder)
         if "<|notimestamps|>" not in ids:
             raise ModelError(
                 f"{self.folder} has no Whisper tokenizer (tokenizer.json, or vocab.json and added_tokens.json)"
             )
         tokens = {index: token for token, index in ids.items()}
         first_time = ids["<|notimestamps|>"] + 1
+        size = self.config["vocab_size"]
         return [tokens.get(index, f"<|{(index - first_time) * 0.02:.2f}|>") for index in range(size)]
+
+    def text_tokenizer(self) -> Tokenizer:
+        """The model's byte-pair encoding without its special tokens, so that a user's text stays text."""
+        folder = self._tokenizer_folder
+        if (folder / "tokenizer.json").exists():
+            model = Tokenizer.from_file(str(folder / "tokenizer.json")).model
+        elif (folder / "merges.txt").exists():
+            model = BPE.from_file(str(folder / "vocab.json"), str(folder / "merges.txt"))
+        else:
+            model = BPE(_read_json(folder / "vocab.json"), [])
+        tokenizer = Tokenizer(model)
+        tokenizer.pre_tokenizer = ByteLevel(add_prefix_space=False)
+        return tokenizer
 
     def alignment_heads(self) -> list[tuple[int, int]]:
         """The attention heads that follow the audio; if they are not named, all of the later layers'."""
@@ -74,6 +106,23 @@ class Checkpoint:
         if named and all(layer < layers and head < heads for layer, head in named):
             return named
         return list(product(range(layers // 2, layers), range(heads)))
+
+    @cached_property
+    def _tokenizer_folder(self) -> Path:
+        size = self.config["vocab_size"]
+        if size not in _ORIGINALS or _token_ids(self.folder):
+            return self.folder
+        return locate(_ORIGINALS[size], ["tokenizer.json"], lambda path: bool(_token_ids(path)))
+
+    def _own_language(self, tokens: list[str], languages: list[str]) -> str | None:
+        """Only generation_config.json counts: the config.json of OpenAI's multilingual models names English."""
+        settings = _read_json(self.folder / "generation_config.json")
+        if settings.get("language"):
+            return str(settings["language"]).strip("<|>")
+        for _, forced in settings.get("forced_decoder_ids") or []:
+            if forced is not None and tokens[forced].strip("<|>") in languages:
+                return tokens[forced].strip("<|>")
+        return None
 
 
 def weight_files(folder: Path) -> list[Path]:

@@ -1,13 +1,12 @@
-"""Whisper's decoder as int8 ONNX graphs: what it keeps of the audio, and one step of writing."""
+"""Whisper's decoder as int8 ONNX graphs: the cross-attention's keys and values, and one step."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 
 from earwitness.core.records import Floats
 from earwitness.runtime.graph import FUSED
-from earwitness.whisper import engine_files
+from earwitness.whisper import layout
 from earwitness.whisper.checkpoint import Checkpoint
 from earwitness.whisper.encoder_graph import EncoderGraph
 
@@ -15,7 +14,18 @@ _ZERO = np.uint8(128)
 
 
 class _StepGraph(EncoderGraph):
-    """Each row is quantised by itself, so that no clip's words depend on the others in its batch."""
+    """Several tokens for each row of a batch. `mask` says which entries of the KV cache each of them may see.
+
+    Tables are numbered 2 * layer for keys, and one more for values.
+    Each token is quantised by itself, so that no clip's words depend on the others in its batch.
+    """
+
+    def __init__(self, weights: Checkpoint) -> None:
+        super().__init__(weights)
+        self._heads: int = weights.config["decoder_attention_heads"]
+        self._width: int = weights.config["d_model"]
+        self._present: dict[str, str] = {}
+        self._alignment: list[str] = []
 
     def project(self, x: str, weight: Floats, bias: Floats) -> str:
         # Products of two unsigned bytes cannot overflow on any processor, so these weights keep all 8 bits.
@@ -30,64 +40,81 @@ class _StepGraph(EncoderGraph):
     project_rows = project
 
     def step(self) -> bytes:
-        config, x = self.weights.config, "x"
-        heads, width = config["decoder_attention_heads"], config["d_model"]
-        inputs: dict[str, list[int | str]] = {x: ["rows", 1, width]}
-        outputs, followed = {}, []
-        for index in range(config["decoder_layers"]):
-            name, keys, values = f"decoder.layers.{index}", 2 * index, 2 * index + 1
-            for kind, length in (("past", "tokens"), ("heard", "steps")):
-                inputs |= {f"{kind}{at}": ["rows", heads, length, width // heads] for at in (keys, values)}
+        layers = self.weights.config["decoder_layers"]
+        inputs: dict[str, list[int | str]] = {
+            "x": ["rows", "queries", self._width],
+            "mask": ["rows", 1, "queries", "entries"],
+        }
+        for table in range(2 * layers):
+            inputs[f"past{table}"] = ["rows", self._heads, "past", self._width // self._heads]
+            inputs[f"cross{table}"] = ["rows", self._heads, "steps", self._width // self._heads]
+        x = "x"
+        for layer in range(layers):
+            x = self.node("Add", x, self._self_attention(x, layer))
+            x = self.node("Add", x, self._cross_attention(x, layer))
+            x = self.feed_forward(x, f"decoder.layers.{layer}")
+        outputs = {
+            "log_probs": self.node("LogSoftmax", self._logits(x)),
+            "attention": self.node("Concat", *self._alignment, axis=1),
+        }
+        return self.model(inputs, outputs | self._present)
 
-            packed = self.linear(
-                self.norm(x, f"{name}.self_attn_layer_norm"), *(f"{name}.self_attn.{p}_proj" for p in "qkv")
-            )
-            query, key, value = (
-                self.node("Slice", packed, *np.array([[at], [at + width], [2]])) for at in range(0, 3 * width, width)
-            )
-            for at, new in ((keys, key), (values, value)):
-                outputs[f"present{at}"] = self.node("Concat", f"past{at}", self._by_head(new), axis=2)
-            attended, _ = self._attend(query, outputs[f"present{keys}"], outputs[f"present{values}"])
-            x = self.node("Add", x, self.linear(attended, f"{name}.self_attn.out_proj"))
+    def _self_attention(self, x: str, layer: int) -> str:
+        name = f"decoder.layers.{layer}.self_attn"
+        packed = self.linear(self.norm(x, f"{name}_layer_norm"), *(f"{name}.{part}_proj" for part in "qkv"))
+        query, key, value = (self._third(packed, index) for index in range(3))
+        keys = self._append(2 * layer, key)
+        values = self._append(2 * layer + 1, value)
+        shares = self.node("Softmax", self.node("Add", self._scores(query, keys), "mask"))
+        return self.linear(self._weighted(shares, values), f"{name}.out_proj")
 
-            query = self.linear(self.norm(x, f"{name}.encoder_attn_layer_norm"), f"{name}.encoder_attn.q_proj")
-            attended, shares = self._attend(query, f"heard{keys}", f"heard{values}")
-            if own := [head for layer, head in self.weights.alignment_heads() if layer == index]:
-                followed.append(self.node("Gather", shares, np.array(own), axis=1))
-            x = self.feed_forward(self.node("Add", x, self.linear(attended, f"{name}.encoder_attn.out_proj")), name)
-        table = self.weights["proj_out.weight" if "proj_out.weight" in self.weights else "decoder.embed_tokens.weight"]
-        logits = self.project(self.norm(x, "decoder.layer_norm"), table, np.zeros(len(table), np.float32))
-        first = {"log_probs": self.node("LogSoftmax", logits), "attention": self.node("Concat", *followed, axis=1)}
-        return self.model(inputs, first | outputs)
+    def _cross_attention(self, x: str, layer: int) -> str:
+        name = f"decoder.layers.{layer}.encoder_attn"
+        query = self.linear(self.norm(x, f"{name}_layer_norm"), f"{name}.q_proj")
+        shares = self.node("Softmax", self._scores(query, f"cross{2 * layer}"))
+        aligning = [head for index, head in self.weights.alignment_heads() if index == layer]
+        if aligning:
+            self._alignment.append(self.node("Gather", shares, np.array(aligning), axis=1))
+        return self.linear(self._weighted(shares, f"cross{2 * layer + 1}"), f"{name}.out_proj")
+
+    def _logits(self, x: str) -> str:
+        name = "proj_out.weight" if "proj_out.weight" in self.weights else "decoder.embed_tokens.weight"
+        table = self.weights[name]
+        return self.project(self.norm(x, "decoder.layer_norm"), table, np.zeros(len(table), np.float32))
+
+    def _third(self, packed: str, index: int) -> str:
+        first = np.array([index * self._width])
+        return self.node("Slice", packed, first, first + self._width, np.array([2]))
+
+    def _append(self, table: int, new: str) -> str:
+        present = self.node("Concat", f"past{table}", self._by_head(new), axis=2)
+        self._present[f"present{table}"] = present
+        return present
 
     def _by_head(self, x: str) -> str:
-        return self.node("Reshape", x, np.array([0, self.weights.config["decoder_attention_heads"], 1, -1]))
+        split = self.node("Reshape", x, np.array([0, 0, self._heads, -1]))
+        return self.node("Transpose", split, perm=[0, 2, 1, 3])
 
-    def _attend(self, query: str, keys: str, values: str) -> tuple[str, str]:
-        alpha = (self.weights.config["decoder_attention_heads"] / self.weights.config["d_model"]) ** 0.5
-        scaled = self._by_head(self.node("Mul", query, np.float32(alpha)))  # the product's own alpha is much slower
-        scores = self.node("FusedMatMul", scaled, keys, domain=FUSED, transB=1)
-        shares = self.node("Softmax", scores)
-        return self.node("Reshape", self.node("MatMul", shares, values), np.array([0, 1, -1])), shares
+    def _scores(self, query: str, keys: str) -> str:
+        alpha = np.float32((self._heads / self._width) ** 0.5)
+        scaled = self._by_head(self.node("Mul", query, alpha))  # the product's own alpha is much slower
+        return self.node("FusedMatMul", scaled, keys, domain=FUSED, transB=1)
+
+    def _weighted(self, shares: str, values: str) -> str:
+        by_token = self.node("Transpose", self.node("MatMul", shares, values), perm=[0, 2, 1, 3])
+        return self.node("Reshape", by_token, np.array([0, 0, -1]))
 
 
 def write_decoder(weights: Checkpoint, folder: Path) -> None:
-    config, tokens = weights.config, weights.vocabulary()
-    memory = EncoderGraph(weights)
-    layers = (
-        f"decoder.layers.{at}.encoder_attn.{part}_proj" for at in range(config["decoder_layers"]) for part in "kv"
-    )
-    heard = memory.linear("encoded", *layers)
-    (folder / engine_files.MEMORY).write_bytes(memory.serialise("encoded", [1, "steps", config["d_model"]], heard))
-    (folder / engine_files.STEP).write_bytes(_StepGraph(weights).step())
-    tables = [weights[f"decoder.embed_{name}.weight"] for name in ("tokens", "positions")]
-    np.save(folder / engine_files.EMBEDDINGS, np.concatenate(tables).astype(np.float16))
-    languages = tokens[tokens.index("<|startoftranscript|>") + 1 : tokens.index("<|translate|>")]
-    facts = {
-        "tokens": tokens,
-        "languages": [token[2:-2] for token in languages] if config["vocab_size"] >= 51865 else [],
-        "suppressed": weights.generation.get("suppress_tokens") or [],
-        "steps": 2 * config["max_source_positions"],
-        "tags": config.get("tags") or [],
-    }
-    (folder / engine_files.FACTS).write_text(json.dumps(facts), "utf-8")
+    (folder / layout.CROSS_KV).write_bytes(_cross_kv(weights))
+    (folder / layout.STEP).write_bytes(_StepGraph(weights).step())
+    tables = [weights["decoder.embed_tokens.weight"], weights["decoder.embed_positions.weight"]]
+    np.save(folder / layout.EMBEDDINGS, np.concatenate(tables).astype(np.float16))
+
+
+def _cross_kv(weights: Checkpoint) -> bytes:
+    graph = EncoderGraph(weights)
+    layers = range(weights.config["decoder_layers"])
+    projections = [f"decoder.layers.{layer}.encoder_attn.{part}_proj" for layer in layers for part in "kv"]
+    tables = graph.linear("encoded", *projections)
+    return graph.serialise("encoded", [1, "steps", weights.config["d_model"]], tables)

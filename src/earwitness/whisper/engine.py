@@ -1,35 +1,42 @@
 """Whisper on ONNX Runtime. Callers on several threads take turns, and share the decoder's batches."""
 
-import json
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+
+from tokenizers import Tokenizer
 
 from earwitness.core.records import Floats
 from earwitness.core.threads import Batcher
 from earwitness.errors import ModelError
 from earwitness.runtime.session import open_session
-from earwitness.whisper import engine_files, mel
-from earwitness.whisper.decoder import Decoder, Hypothesis, Request
+from earwitness.whisper import build, layout, mel
+from earwitness.whisper.decoder import Decoder
+from earwitness.whisper.search import Hypothesis, Request
 
 
 class Engine:
     def __init__(self, name: str, threads: int, device: str) -> None:
-        folder = engine_files.prepare(name)
+        self._folder = build.prepare(name)
         try:
-            facts: engine_files.Facts = json.loads((folder / engine_files.FACTS).read_bytes())
-            self._encoder = open_session(folder / engine_files.ENCODER, threads, device)
-            decoder = Decoder(folder, facts, threads, device)
+            metadata = layout.EngineMetadata.read(self._folder)
+            self._encoder = open_session(self._folder / layout.ENCODER, threads, device)
+            decoder = Decoder(self._folder, metadata, threads, device)
         except (ModelError, OSError, ValueError) as error:
-            raise ModelError(f"{error}: delete {folder} to have the engine's files built again") from error
-        self.languages, self.steps, self.tags = facts["languages"], facts["steps"], facts["tags"]
+            raise ModelError(f"{error}: delete {self._folder} to have the engine's files built again") from error
+        self.languages = metadata.languages
+        self.steps = metadata.steps
+        self.tags = metadata.tags
         self._bands: int = self._encoder.get_inputs()[0].shape[1]
-        self._batcher = Batcher(decoder.decode, lambda request: len(request.encoded), decoder.most_rows)
+        self._batcher = Batcher(decoder.decode, lambda request: len(request.encoded), decoder.stepper.most_rows)
 
     @staticmethod
     @lru_cache(maxsize=2)
     def shared(name: str, threads: int, device: str) -> "Engine":
         """Loading takes longer than transcribing a clip, and a recogniser and a captioner may use the same model."""
         return Engine(name, threads, device)
+
+    def tokenize(self, text: str) -> list[str]:
+        return list(self._tokenizer.encode(text).tokens)
 
     def encode(self, clip: Floats, steps: int) -> Floats:
         """(steps / 2, width). One at a time, since activations are quantised per call."""
@@ -39,3 +46,8 @@ class Engine:
 
     def decode(self, requests: Sequence[Request]) -> list[Hypothesis]:
         return self._batcher(requests)
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        """Loaded late, since most runs only turn tokens into text."""
+        return Tokenizer.from_file(str(self._folder / layout.TOKENIZER))

@@ -31,8 +31,12 @@ def best_path(costs: NDArray[np.float64]) -> NDArray[np.int64]:
         along = np.cumsum(row)
         entries.append(np.minimum(totals[-1], np.r_[np.inf, totals[-1][:-1]]) - along + row)
         totals.append(along + np.minimum.accumulate(entries[-1]))
-    starts, column = np.zeros(len(costs), np.int64), costs.shape[1] - 1
+    starts = np.zeros(len(costs), np.int64)
+    column = costs.shape[1] - 1
     for row in range(len(costs) - 1, 0, -1):
-        starts[row] = column = int(entries[row - 1][: column + 1].argmin())
-        column -= bool(column and totals[row - 1][column - 1] <= totals[row - 1][column])
+        column = int(entries[row - 1][: column + 1].argmin())
+        starts[row] = column
+        above = totals[row - 1]
+        if column > 0 and above[column - 1] <= above[column]:
+            column -= 1  # the path came in diagonally
     return starts

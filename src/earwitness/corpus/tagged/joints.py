@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from earwitness.asr.whisper import Recogniser
 from earwitness.audio import levels
 from earwitness.core.records import SAMPLE_RATE, Floats
-from earwitness.whisper import engine_files
-from earwitness.whisper.decoder import Request
+from earwitness.whisper.search import Request
 from earwitness.whisper.timing import token_times
 from earwitness.whisper.tokens import group
 
@@ -28,22 +26,20 @@ class JointFinder:
 
     def __init__(self, model: str) -> None:
         self._recogniser = Recogniser(model)
-        self._tokenizer = Tokenizer.from_file(
-            str(engine_files.find_checkpoint(self._recogniser.name) / "tokenizer.json")
-        )
 
     def find(self, samples: Floats, text: str, language: str) -> list[Joint]:
         """In order, with the start and the end of the speech. `text` has single spaces, and the audio up to 30 s."""
-        engine, coded = self._recogniser.engine, self._tokenizer.encode(" " + text, add_special_tokens=False)
+        engine = self._recogniser.engine
+        tokens = engine.tokenize(" " + text)
         encoded = engine.encode(levels.at_usual_level(samples), self._recogniser.steps_for(samples))
-        (said,) = engine.decode([Request(encoded, self._recogniser.check_language(language), coded.tokens, most=0)])
+        (said,) = engine.decode([Request(encoded, self._recogniser.check_language(language), tokens, max_new_tokens=0)])
         times = token_times(said.attention, len(samples))
         power = np.convolve(levels.frame_power(samples, STEP), np.ones(4) / 4, "same")
         depth = 10 * np.log10(levels.level(samples) / (power + levels.SILENCE))
         loud = np.flatnonzero(depth < 22)
         joints, character = [Joint(0, max(0, int(loud[0]) - 15) * STEP, 30.0)], -1
         last = Joint(len(text), min(len(depth), int(loud[-1]) + 15) * STEP, 30.0)
-        for word in group(coded.tokens):
+        for word in group(tokens):
             at = round(times[word.first] * SAMPLE_RATE / STEP)
             near = np.arange(max(0, at - EARLIER), min(len(depth), at + LATER))
             if character > 0 and len(near):

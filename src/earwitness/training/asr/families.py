@@ -19,7 +19,7 @@ from earwitness.corpus.utterances import Times
 from earwitness.errors import ModelError, OptionError
 from earwitness.merge.tag_text import pieces, tag_names
 from earwitness.training.tuning import shorten
-from earwitness.whisper import engine_files
+from earwitness.whisper import models
 
 LORA_RANK, LORA_ALPHA = 8, 32
 IGNORED = -100
@@ -212,7 +212,7 @@ def load(name: str) -> Family:
     """A Whisper size, a repository or a folder."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    source = engine_files.full_name(name)
+    source = models.full_name(name)
     try:
         kind = transformers.AutoConfig.from_pretrained(source).model_type
         if kind in modeling_auto.MODEL_FOR_CTC_MAPPING_NAMES:

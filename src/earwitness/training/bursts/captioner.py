@@ -17,7 +17,7 @@ from earwitness.corpus.manifest import group_draw
 from earwitness.errors import AudioError, EarwitnessError, ModelError
 from earwitness.files.json_lines import read_json_lines
 from earwitness.training.tuning import Schedule, check_run, shorten, tune
-from earwitness.whisper import engine_files, mel
+from earwitness.whisper import mel, models
 
 VALIDATION_SHARE = 0.1
 
@@ -80,7 +80,7 @@ Similarity = Callable[[Sequence[Floats], Sequence[str]], list[float]]
 
 class _Tuner:
     def __init__(self, recipe: Recipe, held_out: Sequence[Pair]) -> None:
-        folder = engine_files.find_checkpoint(engine_files.full_name(recipe.base))
+        folder = models.find_checkpoint(models.full_name(recipe.base))
         self.recipe, self.steps = recipe, recipe.seconds * SAMPLE_RATE // mel.HOP
         self.model = transformers.WhisperForConditionalGeneration.from_pretrained(folder, dtype=torch.float32)
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)

@@ -11,7 +11,7 @@ from earwitness.audio import levels
 from earwitness.detect import features
 from earwitness.runtime.session import open_session
 from earwitness.training.detector.network import RARE, stretch
-from earwitness.whisper import engine_files, mel
+from earwitness.whisper import mel, models
 from earwitness.whisper.checkpoint import Checkpoint
 from earwitness.whisper.encoder_graph import EncoderGraph
 
@@ -22,7 +22,7 @@ LOWEST_POWER = 2e-7  # in place of Whisper's floor of 80 dB under the peak
 
 def encoder_graph() -> bytes:
     """Maps the detector's `power` to `layers`, the outputs of all layers side by side, every 80 ms."""
-    weights = Checkpoint(engine_files.find_checkpoint(ENCODER))
+    weights = Checkpoint(models.find_checkpoint(ENCODER))
     graph, config = EncoderGraph(weights), weights.config
 
     def halve(x: str, width: int) -> str:

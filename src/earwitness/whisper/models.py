@@ -1,0 +1,51 @@
+"""Whisper models by name, and where their own files are."""
+
+import os
+from pathlib import Path
+
+from earwitness.runtime.hub import NotDownloadedError, locate
+
+FILE_PATTERNS = [
+    "*config.json",
+    "tokenizer.json",
+    "vocab.json",
+    "merges.txt",
+    "added_tokens.json",
+    "model.safetensors",
+    "model-*.safetensors",
+]
+
+
+def full_name(name: str) -> str:
+    """`small` is short for `openai/whisper-small`, even beside an unrelated folder called small."""
+    if "/" in name or os.sep in name or Path(name, "config.json").exists():
+        return name
+    size = name.removeprefix("whisper-")
+    if size == "turbo":
+        size = "large-v3-turbo"
+    return f"openai/whisper-{size}"
+
+
+def is_stock(name: str) -> bool:
+    """Whether a full name is that of one of OpenAI's own models, as against a fine-tune."""
+    return name.startswith("openai/")
+
+
+def find_checkpoint(name: str) -> Path:
+    """The folder of a model's own files, downloaded if need be."""
+    try:
+        return locate(name, FILE_PATTERNS, _complete)
+    except NotDownloadedError as error:
+        raise NotDownloadedError(
+            f"{error}. With a connection, run `hf download {name} --include '*.json' --include 'model*.safetensors'`; "
+            "or give a model folder to --asr-model or --captioner; or use `earwitness detect`, which needs no download"
+        ) from error
+
+
+def _complete(folder: Path) -> bool:
+    if not (folder / "config.json").exists():
+        return False
+    if (folder / "model.safetensors").exists():
+        return True
+    shards = list(folder.glob("model-*-of-*.safetensors"))
+    return bool(shards) and len(shards) == int(shards[0].stem.rpartition("-")[2])
