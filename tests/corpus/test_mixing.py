@@ -8,10 +8,11 @@ from scipy import signal
 
 from earwitness.audio import levels
 from earwitness.corpus.manifest import Row, read_manifest
-from earwitness.corpus.mixing import effects
+from earwitness.corpus.mixing import effects, noises, synthesis
 from earwitness.corpus.mixing.bank import Bank, output_names
 from earwitness.corpus.mixing.clip import UNKNOWN, Clip
 from earwitness.corpus.mixing.mixer import Mixer
+from earwitness.corpus.mixing.sampler import Sampler
 from earwitness.detect import features
 
 from media import tone
@@ -85,3 +86,47 @@ def test_only_what_a_timed_source_marks_is_a_negative(manifest):
         [UNKNOWN, UNKNOWN, 0, UNKNOWN, UNKNOWN],
         [1, 0, 0, UNKNOWN, UNKNOWN],
     ]
+
+
+def test_sounds_in_speech_are_marked_and_doubts_are_left_out(manifest):
+    unsure = {"unsure": [["music", 0, 1]]}
+    row = Row(str(manifest.with_name("0.wav")), "train", "speech", events=[("laugh", 1, 2)], more=unsure)
+    bank = Bank([row], output_names([row]), manifest.parent / "cache")
+    targets = bank.kinds["speech"].sounds[0].clip.targets
+    columns = [bank.column[name] for name in ("laugh", "burst", "music", "snore")]
+    assert targets[[10, 37, 60]][:, columns].tolist() == [[0, 0, UNKNOWN, 0], [1, 1, 0, 0], [0, 0, 0, 0]]
+    assert targets[25:50, bank.column["speech"]].max() == UNKNOWN
+
+
+def test_a_ringtone_is_no_negative_for_music(manifest):
+    row = Row(str(manifest.with_name("1.wav")), "train", "event", labels=["phone_ring"])
+    bank = Bank([row], output_names([row]), manifest.parent / "cache")
+    during = bank.classes["phone_ring"].sounds[0].clip.targets[22]
+    assert during[[bank.column[name] for name in ("phone_ring", "music", "bell")]].tolist() == [1, UNKNOWN, 0]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_laugh_is_cut_short_between_its_pulses(bank, seed):
+    laugh = Clip.unlabelled(np.tile(np.pad(tone(0.12), (0, 1280)), 12), len(bank.column))
+    laugh.targets[:, bank.column["laugh"]] = 1
+    brief = Sampler(bank, np.random.default_rng(seed), augment=True).pulses(laugh)
+    power = levels.frame_power(brief.samples)
+    assert 3 <= len(brief) <= 28
+    assert power[-1] < power.max() / 100
+
+
+@pytest.mark.parametrize("label", synthesis.MAKERS)
+def test_synthetic_sounds_are_audible_and_finite(label):
+    maker, _ = synthesis.MAKERS[label]
+    for seed in range(8):
+        sound = maker(np.random.default_rng(seed))
+        assert np.isfinite(sound).all()
+        assert levels.level(sound.astype(np.float32)) > 1e-4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_wind_is_low_and_follows_the_flow(seed):
+    wind = noises.wind(np.random.default_rng(seed), np.repeat(np.float32([0, 1, 0]), 20))
+    hz, power = signal.welch(wind, 16_000)
+    assert power[hz < 1000].sum() > 0.8 * power.sum()
+    assert not wind[: 19 * 640].any()

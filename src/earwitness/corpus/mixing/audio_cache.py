@@ -23,7 +23,12 @@ def decode_all(files: Sequence[str], folder: Path) -> list[Floats]:
     with FileLock(samples.with_suffix(".lock")):  # under torchrun, one process decodes for all
         if not samples.exists():
             with samples.with_suffix(".partial").open("wb") as out:
-                np.save(index, np.cumsum([out.write(_decode(file).tobytes()) // 4 for file in files]))
+                lengths = []
+                for file in files:
+                    decoded = _decode(file)
+                    out.write(decoded.tobytes())
+                    lengths.append(len(decoded))
+            np.save(index, np.cumsum(lengths))
             samples.with_suffix(".partial").replace(samples)
     return list(np.split(np.asarray(np.memmap(samples, np.float32, "r")), np.load(index)[:-1]))
 

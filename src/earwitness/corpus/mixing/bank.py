@@ -1,7 +1,7 @@
 """A manifest's clips, with frame targets derived from their labels."""
 
 import copy
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,32 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from earwitness.audio.levels import FRAME, FRAME_S, SILENCE, frame_power
+from earwitness.audio.levels import FRAME
 from earwitness.core import taxonomy
-from earwitness.core.intervals import Run, join, paint, runs
+from earwitness.core.intervals import Run
 from earwitness.core.taxonomy import SPEECH
 from earwitness.corpus.manifest import Row
-from earwitness.corpus.mixing import pauses
 from earwitness.corpus.mixing.audio_cache import decode_all
-from earwitness.corpus.mixing.clip import UNKNOWN, Clip
+from earwitness.corpus.mixing.clip import Clip
+from earwitness.corpus.mixing.targets import Targets
 from earwitness.detect.model_folder import BURST
 
-DOUBTED_LABEL = 0.8  # the target for a label marked unreliable
-SPEAKER_BRIDGE, BACKGROUND_BRIDGE = 7, 25  # frames of quiet that one sound may contain
-
-# A clip with the first label says nothing about these outputs.
-UNDECIDED = {
-    "pant": ["breath"],
-    "moan": ["groan"],
-    "grunt": ["groan"],
-    "gasp": ["breath"],
-    "sniff": ["breath"],
-    "mumble": [SPEECH],
-    "shout": [SPEECH],
-    "whisper": [SPEECH],
-    "child_voice": [SPEECH],
-    "tv_speaker": [SPEECH, "music"],
-}
+SENTENCE = 125  # frames
 
 
 @dataclass(frozen=True)
@@ -52,12 +37,22 @@ class Sound:
 
 
 class Pool:
-    """Sounds to draw from. Large sources and doubted labels are drawn less often per clip."""
+    """Sounds to draw from. Large sources and doubted labels are drawn less often per clip.
+
+    Speech is drawn by its length, since an example takes only a few seconds of it.
+    """
 
     def __init__(self, sounds: list[Sound]) -> None:
         self.sounds = sounds
-        sizes = Counter(s.row.source for s in sounds)
-        self._odds = np.cumsum([(1 if s.row.reliable else 0.5) * (sizes[s.row.source] + 10) ** -0.5 for s in sounds])
+        sizes = [len(sound.clip) / SENTENCE if sound.row.kind == "speech" else 1.0 for sound in sounds]
+        totals: defaultdict[str, float] = defaultdict(float)
+        for sound, size in zip(sounds, sizes, strict=True):
+            totals[sound.row.source] += size
+        odds = []
+        for sound, size in zip(sounds, sizes, strict=True):
+            trust = 1 if sound.row.reliable else 0.5
+            odds.append(trust * size / (totals[sound.row.source] + 10) ** 0.5)
+        self._odds = np.cumsum(odds)
 
     def __len__(self) -> int:
         return len(self.sounds)
@@ -77,16 +72,24 @@ def output_names(rows: Sequence[Row], extra: Sequence[str] = ()) -> list[str]:
 
 
 class Bank:
-    """Pools of sounds by label (`classes`) and, for clips that have no one label, by kind (`kinds`)."""
+    """Pools of sounds by label (`classes`) and, for clips that have no one label, by kind (`kinds`).
 
-    def __init__(self, rows: Sequence[Row], outputs: Sequence[str], cache: Path) -> None:
+    `vocal_classes` are the new labels that are a speaker's sounds.
+    """
+
+    def __init__(
+        self, rows: Sequence[Row], outputs: Sequence[str], cache: Path, vocal_classes: Sequence[str] = ()
+    ) -> None:
+        self.vocal = {*filter(taxonomy.is_vocal_class, outputs), *vocal_classes}
         self.column = {name: index for index, name in enumerate(outputs)}
-        by_label, by_kind = defaultdict(list), defaultdict(list)
-        rows = [row for row in rows if row.kind != "tagged"]  # tags inside text carry no times
+        by_label = defaultdict(list)
+        by_kind = defaultdict(list)
+        rows = [row for row in rows if row.kind != "tagged"]  # until `data label` has timed their tags
         for row, samples in zip(rows, decode_all([row.audio for row in rows], cache), strict=True):
             if not samples.any():
                 continue
-            sound = self._label(row, Clip(samples, np.zeros((len(samples) // FRAME, len(outputs)), np.float32)))
+            clip = Clip(samples, np.zeros((len(samples) // FRAME, len(outputs)), np.float32))
+            sound = Sound(clip, Targets(clip, self.column, self.vocal).fill(row), row)
             if row.kind in ("event", "strong") and len(row.labels) == 1 and sound.spans:
                 by_label[row.labels[0]].append(sound)
             if row.kind != "event":
@@ -96,69 +99,12 @@ class Bank:
 
     def folds(self, count: int) -> list["Bank"]:
         """Parts that share no group's sounds. A pool that has too few groups is missing from some."""
-        parts = [copy.copy(self) for _ in range(count)]
-        for index, part in enumerate(parts):
-            part.classes = {
-                label: Pool(own) for label, pool in self.classes.items() if (own := pool.fold(index, count))
-            }
+        parts = []
+        for index in range(count):
+            part = copy.copy(self)
+            own = {label: pool.fold(index, count) for label, pool in self.classes.items()}
+            part.classes = {label: Pool(sounds) for label, sounds in own.items() if sounds}
             part.kinds = {kind: Pool(pool.fold(index, count) or pool.sounds) for kind, pool in self.kinds.items()}
-        return [part for part in parts if part.classes]
-
-    def _label(self, row: Row, clip: Clip) -> Sound:
-        spans = [(0, len(clip))]
-        if row.kind == "speech":
-            self._label_speech(clip)
-        elif row.kind == "strong":
-            spans = self._label_timed(row, clip)
-        elif row.kind in ("event", "burst", "other"):
-            spans = self._label_untimed(row, clip)
-        return Sound(clip, spans, row)
-
-    def _label_speech(self, clip: Clip) -> None:
-        found = pauses.analyse(clip.samples)
-        for name in ("breath", "lip_smack", "click", SPEECH):
-            self._mark(clip, name, found.doubtful * UNKNOWN)
-        self._mark(clip, SPEECH, found.speech)
-        self._mark(clip, "breath", found.breath)
-
-    def _label_timed(self, row: Row, clip: Clip) -> list[Run]:
-        timed = [(label, (round(start / FRAME_S), round(end / FRAME_S))) for label, start, end in row.events]
-        spans = [(a, b) for a, b in join((span for _, span in timed), SPEAKER_BRIDGE) if a < min(b, len(clip))]
-        marked = paint(spans, len(clip))
-        vocal = paint(
-            join((span for label, span in timed if taxonomy.is_vocal_class(label)), SPEAKER_BRIDGE), len(clip)
-        )
-        self._mark(clip, BURST, vocal)
-        for name in self.column:
-            self._mark(clip, name, paint(join((s for label, s in timed if label == name), SPEAKER_BRIDGE), len(clip)))
-            if name not in row.complete_for:
-                # A marked sound rules out the speaker's others. Without a language, it is taken to be all there is.
-                ruled_out = marked if not row.lang else vocal & taxonomy.is_vocal_class(name)
-                self._mark(clip, name, ~ruled_out * UNKNOWN)
-        return spans
-
-    def _label_untimed(self, row: Row, clip: Clip) -> list[Run]:
-        vocal = row.kind == "burst" or any(map(taxonomy.is_vocal_class, row.labels))
-        db = 10 * np.log10(frame_power(clip.samples) + SILENCE)
-        threshold = db.max() - 25
-        if vocal:  # a voice starts and stops, so the steady floor under it is not the sound
-            threshold = np.clip(np.percentile(db, 10) + 6, threshold, db.max() - 12)
-        spans = runs(db > threshold, SPEAKER_BRIDGE if vocal else BACKGROUND_BRIDGE)
-        clear = [(a, b) for a, b in spans if db[a:b].max() > db.max() - 10]
-        heard, maybe = paint(clear, len(clip)), paint(spans, len(clip))
-        for name in [*row.labels, *[BURST] * vocal]:
-            self._mark(
-                clip, name, np.maximum(heard * (1 if row.reliable or name == BURST else DOUBTED_LABEL), maybe * UNKNOWN)
-            )
-            for other in UNDECIDED.get(name, []):
-                self._mark(clip, other, maybe * UNKNOWN)
-        if row.kind == "burst":
-            for name in filter(taxonomy.is_vocal_class, self.column):
-                self._mark(clip, name, maybe * UNKNOWN)
-        if row.lang:  # a child reading, say: an event that is also speech
-            self._label_speech(clip)
-        return clear
-
-    def _mark(self, clip: Clip, name: str, values: np.typing.ArrayLike) -> None:
-        if name in self.column:
-            clip.targets[:, self.column[name]] = np.maximum(clip.targets[:, self.column[name]], values)
+            if part.classes:
+                parts.append(part)
+        return parts

@@ -66,7 +66,8 @@ class Clip:
 
     def add(self, other: "Clip", at: int) -> None:
         """Mix `other` in, starting at frame `at`. What falls outside is dropped."""
-        first, stop = max(0, at), min(len(self), at + len(other))
+        first = max(0, at)
+        stop = min(len(self), at + len(other))
         if first < stop:
             self.samples[first * FRAME : stop * FRAME] += other.samples[(first - at) * FRAME : (stop - at) * FRAME]
             np.maximum(self.targets[first:stop], other.targets[first - at : stop - at], out=self.targets[first:stop])

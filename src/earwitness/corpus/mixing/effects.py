@@ -2,8 +2,9 @@
 
 import av
 import numpy as np
-from scipy import fft, signal
+from scipy import fft, ndimage, signal
 
+from earwitness.audio.levels import FRAME, frame_power
 from earwitness.audio.resample import to_frame
 from earwitness.core.records import SAMPLE_RATE, Floats
 
@@ -16,39 +17,11 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def coloured_noise(rng: np.random.Generator, length: int) -> Floats:
-    """From white to brown, sometimes with mains hum."""
-    pole = 1 - log_uniform(rng, 0.02, 1.0)
-    noise = signal.lfilter([1], [1, -pole], rng.standard_normal(length, np.float32))
-    if rng.random() < 0.15:
-        harmonics = np.arange(1, 9)[:, None]
-        mains = rng.choice([50, 60])
-        phase = 2 * np.pi * mains * np.arange(SAMPLE_RATE // 10) / SAMPLE_RATE
-        hum = (rng.random((8, 1)) ** 3 * np.sin(harmonics * phase)).sum(axis=0)
-        noise += np.resize(hum, length) * noise.std() * log_uniform(rng, 0.5, 5)
-    return np.asarray(noise, np.float32)
-
-
-def drone(rng: np.random.Generator, length: int) -> Floats:
-    """The swelling low noise of ventilation, or of air and clothes on a microphone."""
-    sections = signal.butter(2, log_uniform(rng, 40, 250), fs=SAMPLE_RATE, output="sos")
-    knots = 2 + int(length / SAMPLE_RATE * log_uniform(rng, 0.7, 15))
-    swell = np.interp(np.arange(length), np.linspace(0, length, knots), rng.lognormal(0, rng.uniform(0.2, 1.1), knots))
-    return np.asarray(signal.sosfilt(sections, rng.standard_normal(length, np.float32)) * swell, np.float32)
-
-
-def thump(rng: np.random.Generator) -> Floats:
-    """A thump of a hand or of breath on the microphone."""
-    length = int(SAMPLE_RATE * rng.uniform(0.1, 0.6))
-    pole = 1 - log_uniform(rng, 0.01, 0.05)
-    push = rng.standard_normal(length) * np.exp(-np.linspace(0, 8, length))
-    return np.asarray(signal.lfilter([1], np.poly([pole, pole]), push), np.float32)
-
-
 def equalise(rng: np.random.Generator, samples: Floats) -> Floats:
     """A tilt and one broad peak or dip of up to 10 dB."""
     angle = 2 * np.pi * log_uniform(rng, 120, 6000) / SAMPLE_RATE
-    width, gain = np.sin(angle) / rng.uniform(0.8, 4), 10 ** (rng.uniform(-10, 10) / 40)
+    width = np.sin(angle) / rng.uniform(0.8, 4)
+    gain = 10 ** (rng.uniform(-10, 10) / 40)
     zeros = np.convolve([1 + width * gain, -2 * np.cos(angle), 1 - width * gain], [1, rng.uniform(-0.6, 0.6)])
     poles = [1 + width / gain, -2 * np.cos(angle), 1 - width / gain]
     return np.asarray(signal.lfilter(zeros, poles, samples), np.float32)
@@ -66,6 +39,18 @@ def reverberate(rng: np.random.Generator, samples: Floats, measured: Floats | No
     tail[0] = 1
     size = fft.next_fast_len(len(samples) + len(tail), real=True)
     return np.asarray(fft.irfft(fft.rfft(samples, size) * fft.rfft(tail, size), size)[: len(samples)], np.float32)
+
+
+def level_out(rng: np.random.Generator, samples: Floats) -> Floats:
+    """Automatic gain, as in a camera or a broadcast: quiet stretches come up by as much as 20 dB."""
+    power = ndimage.maximum_filter1d(frame_power(samples), int(rng.integers(3, 15))) + 1e-20
+    gain = np.minimum((power.max() / power) ** rng.uniform(0.1, 0.35), 10)
+    return np.asarray(samples * per_sample(ndimage.uniform_filter1d(gain, 3), len(samples)), np.float32)
+
+
+def per_sample(curve: Floats, length: int) -> Floats:
+    """A curve with a value for each frame, interpolated."""
+    return np.asarray(np.interp(np.arange(length), (np.arange(len(curve)) + 0.5) * FRAME, curve), np.float32)
 
 
 def telephone(rng: np.random.Generator, samples: Floats) -> Floats:
@@ -92,14 +77,18 @@ def compress(rng: np.random.Generator, samples: Floats) -> Floats:
     decoder = av.CodecContext.create({"libmp3lame": "mp3"}.get(name, name), "r")
     assert isinstance(encoder, av.AudioCodecContext) and isinstance(decoder, av.AudioCodecContext)
     for context in (encoder, decoder):
-        context.sample_rate, context.layout = SAMPLE_RATE, "mono"
-    encoder.format, encoder.bit_rate = (encoder.codec.audio_formats or [])[0], int(rng.uniform(lowest, highest))
+        context.sample_rate = SAMPLE_RATE
+        context.layout = "mono"
+    encoder.format = (encoder.codec.audio_formats or [])[0]
+    encoder.bit_rate = int(rng.uniform(lowest, highest))
     encoder.options = {"compression_level": "7" if name == "libmp3lame" else "2"}  # their quick settings
     gain = 0.7 / (np.abs(samples).max() + 1e-9)
     frame = to_frame(np.pad(samples * gain, (0, delay))[:, None].astype(np.float32), SAMPLE_RATE, "mono")
     resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-    heard = [frame for packet in [*encoder.encode(frame), *encoder.encode(None)] for frame in decoder.decode(packet)]
-    line = np.concatenate([part.to_ndarray()[0] for frame in [*heard, None] for part in resampler.resample(frame)])
+    packets = [*encoder.encode(frame), *encoder.encode(None)]
+    decoded = [piece for packet in packets for piece in decoder.decode(packet)]
+    resampled = [part for piece in [*decoded, None] for part in resampler.resample(piece)]
+    line = np.concatenate([part.to_ndarray()[0] for part in resampled])
     return np.asarray(line[delay : delay + len(samples)] / gain, np.float32)
 
 

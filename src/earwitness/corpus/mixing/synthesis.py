@@ -16,13 +16,22 @@ Generator = np.random.Generator
 def whispered(rng: Generator, speech: Floats) -> Floats:
     """The speech's formants driven by noise, with the weak low end of a whisper."""
     _, _, spectrum = signal.stft(speech, nperseg=512, noverlap=384)
-    cepstrum = fft.irfft(np.log(np.abs(spectrum) ** 2 + 1e-4 * np.mean(np.abs(spectrum) ** 2) + 1e-20), axis=0)
+    power = np.abs(spectrum) ** 2
+    cepstrum = fft.irfft(np.log(power + 1e-4 * power.mean() + 1e-20), axis=0)
     cepstrum[30:-29] = 0  # shorter than any pitch period, so no harmonics remain
     envelope = np.exp(fft.rfft(cepstrum, axis=0).real / 2)
     hz = np.linspace(0, SAMPLE_RATE / 2, len(envelope))[:, None]
     envelope *= (hz / np.hypot(hz, rng.uniform(500, 1500))) ** rng.uniform(1.5, 3)
     _, _, noise = signal.stft(rng.standard_normal(len(speech), np.float32), nperseg=512, noverlap=384)
-    return np.asarray(signal.istft(envelope * noise, nperseg=512, noverlap=384)[1][: len(speech)], np.float32)
+    _, whisper = signal.istft(envelope * noise, nperseg=512, noverlap=384)
+    return np.asarray(whisper[: len(speech)], np.float32)
+
+
+def breathy(rng: Generator, sound: Floats) -> Floats:
+    """The same pulses of air, with little or none of the voice."""
+    air = whispered(rng, sound)
+    voice = log_uniform(rng, 0.02, 0.7) * air.std() / (sound.std() + 1e-20)
+    return np.asarray(air + voice * sound, np.float32)
 
 
 def _time(seconds: float) -> Curve:
@@ -64,9 +73,10 @@ def _whistle(rng: Generator) -> Curve:
 
 def _siren(rng: Generator) -> Curve:
     t = _time(rng.uniform(3, 6))
-    style = rng.integers(3)  # wail, yelp, two-tone
-    phase = 2 * np.pi * (t / (rng.uniform(2.5, 6), rng.uniform(0.2, 0.5), rng.uniform(0.8, 2))[style] + rng.random())
-    sweep = np.sign(np.sin(phase)) * 0.4 if style == 2 else signal.sawtooth(phase, rng.uniform(0.3, 0.7))
+    periods = {"wail": rng.uniform(2.5, 6), "yelp": rng.uniform(0.2, 0.5), "two-tone": rng.uniform(0.8, 2)}
+    style = rng.choice(list(periods))
+    phase = 2 * np.pi * (t / periods[style] + rng.random())
+    sweep = np.sign(np.sin(phase)) * 0.4 if style == "two-tone" else signal.sawtooth(phase, rng.uniform(0.3, 0.7))
     hz = rng.uniform(500, 1100) * (1 + rng.uniform(0.25, 0.4) * sweep)
     return _tone(rng, hz, 6, rng.uniform(1, 2.5)) * np.exp(0.3 * _wander(rng, t, 8))
 
@@ -78,11 +88,69 @@ def _beep(rng: Generator) -> Curve:
 
 
 def _phone_ring(rng: Generator) -> Curve:
-    on, off = ((0.4, 0.2), (rng.uniform(0.8, 2), rng.uniform(0.4, 0.9)))[rng.integers(2)]
+    if rng.random() < 0.4:  # the double ring
+        on, off = 0.4, 0.2
+    else:
+        on, off = rng.uniform(0.8, 2), rng.uniform(0.4, 1.5)
     t = _time((on + off) * rng.integers(1, 3) + on)
-    warble = np.sin(2 * np.pi * rng.uniform(9, 22) * t) > 0
-    hz = log_uniform(rng, 600, 1800) * (1 + rng.uniform(0.15, 0.35) * warble)
-    return _tone(rng, hz, 7, rng.uniform(0.7, 2)) * _pulses(t, on, off)
+    ringing = _pulses(t, on, off)
+    if rng.random() < 0.45:
+        return _gongs(rng, t, ringing)
+    notes = log_uniform(rng, 500, 2200) * (1 + rng.uniform(0.1, 0.35) * np.arange(rng.choice([2, 2, 3])))
+    hz = notes[(t * log_uniform(rng, 14, 50)).astype(int) % len(notes)]
+    return _tone(rng, hz, 9, rng.uniform(0.3, 2)) * ringing
+
+
+def _gongs(rng: Generator, t: Curve, ringing: Curve) -> Curve:
+    """An old telephone, whose clapper strikes two bells in turn."""
+    sound = np.zeros(len(t))
+    period = int(SAMPLE_RATE / rng.uniform(16, 30))
+    lowest = log_uniform(rng, 700, 1800)
+    for offset, pitch in ((0, lowest), (period // 2, lowest * rng.uniform(1.03, 1.3))):
+        strikes = np.zeros(len(t))
+        strikes[offset::period] = ringing[offset::period] * rng.uniform(0.5, 1, len(strikes[offset::period]))
+        modes = pitch * np.arange(1, 7) ** rng.uniform(1.1, 1.5) * rng.uniform(0.95, 1.05, 6)
+        for hz in modes[modes < 7800]:
+            radius = np.exp(-1 / (SAMPLE_RATE * log_uniform(rng, 0.04, 0.4)))
+            poles = [1, -2 * radius * np.cos(2 * np.pi * hz / SAMPLE_RATE), radius**2]
+            sound += rng.lognormal(0, 0.7) * signal.lfilter([1, 0, -1], poles, strikes)
+    return sound
+
+
+def _resonant_noise(rng: Generator, length: int, low: float, high: float) -> Curve:
+    """Noise in a band, with uneven peaks."""
+    hz = fft.rfftfreq(length, 1 / SAMPLE_RATE)
+    peaks = np.exp(np.interp(hz, np.linspace(0, SAMPLE_RATE / 2, 18), rng.normal(0, 0.6, 18)))
+    band = (hz / np.hypot(hz, low)) ** 3 * (high / np.hypot(hz, high)) ** 3
+    return np.asarray(fft.irfft(fft.rfft(rng.standard_normal(length)) * peaks * band, length))
+
+
+def _sniff(rng: Generator) -> Curve:
+    """Air drawn through the nose, once or twice: a high hiss that swells and stops short."""
+    swell = np.linspace(0, 1, int(SAMPLE_RATE * rng.uniform(0.16, 0.55)))
+    loudness = np.sin(np.pi * swell ** rng.uniform(1, 2.5)).clip(0) ** rng.uniform(0.7, 1.5)
+    if rng.random() < 0.2:
+        loudness = np.r_[loudness[::2], np.zeros(int(SAMPLE_RATE * rng.uniform(0.03, 0.12))), loudness[::2]]
+    t = np.arange(len(loudness)) / SAMPLE_RATE
+    flutter = np.exp(rng.uniform(0, 0.5) * _wander(rng, t, 120))
+    return np.asarray(
+        _resonant_noise(rng, len(t), rng.uniform(1500, 4000), rng.uniform(4500, 12000)) * loudness * flutter
+    )
+
+
+def _claps(rng: Generator) -> Curve:
+    """A few people clapping."""
+    t = _time(rng.uniform(1.2, 4))
+    sound = np.zeros(len(t))
+    for _ in range(rng.integers(1, 7)):
+        gaps = rng.uniform(0.18, 0.45) * rng.normal(1, 0.07, 25)
+        starts = (SAMPLE_RATE * (np.cumsum(gaps) - rng.random() * gaps[0])).astype(int)
+        hits = np.zeros(len(t))
+        hits[starts[starts < len(t)]] = rng.lognormal(0, 0.3, np.count_nonzero(starts < len(t)))
+        decay = np.exp(-1 / (SAMPLE_RATE * rng.uniform(0.003, 0.01)))
+        hands = _resonant_noise(rng, len(t), rng.uniform(400, 1400), rng.uniform(1800, 6000))
+        sound += rng.lognormal(0, 0.5) * hands * signal.lfilter([1], [1, -decay], hits)
+    return sound
 
 
 def _buzzer(rng: Generator) -> Curve:
@@ -104,7 +172,9 @@ MAKERS: dict[str, tuple[Callable[[Generator], Curve], float]] = {
     "whistle": (_whistle, 0.4),
     "siren": (_siren, 0.15),
     "beep": (_beep, 0.15),
-    "phone_ring": (_phone_ring, 0.15),
+    "phone_ring": (_phone_ring, 0.65),
+    "sniff": (_sniff, 0.25),
+    "applause": (_claps, 0.25),
     "buzzer": (_buzzer, 0.9),
     "phone_vibrate": (_phone_vibrate, 0.9),
 }

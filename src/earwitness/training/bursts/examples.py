@@ -12,10 +12,11 @@ from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import VocalBurstLocator
 from earwitness.core.records import Floats
 from earwitness.corpus.manifest import Row
-from earwitness.corpus.mixing import effects
+from earwitness.corpus.mixing import effects, noises
 from earwitness.corpus.mixing.bank import Bank, Sound
 from earwitness.corpus.mixing.clip import UNKNOWN, Clip
-from earwitness.corpus.mixing.mixer import LONGEST_SPEAKER_SOUND, Mixer, Scene
+from earwitness.corpus.mixing.mixer import Mixer, Scene
+from earwitness.corpus.mixing.sampler import LONGEST_SPEAKER_SOUND
 from earwitness.detect.model_folder import BURST
 
 NEGATIVES = {"speech": 0.45, "silence": 0.15, "false_alarm": 0.4}  # their shares of no_burst
@@ -80,7 +81,7 @@ def _silence(scene: Scene) -> Floats:
     still = np.flatnonzero(np.convolve(talk.targets.max(axis=1), np.ones(scene.frames), "valid") == 0)
     if len(still) and scene.rng.random() < 0.5:
         return talk.cut(first := int(scene.rng.choice(still)), first + scene.frames).samples
-    noise = Clip.unlabelled(effects.coloured_noise(scene.rng, scene.frames * FRAME), len(scene.bank.column))
+    noise = Clip.unlabelled(noises.coloured(scene.rng, scene.frames * FRAME), len(scene.bank.column))
     return (scene.surround(noise.at_level(-60)) if scene.mixer.augment else noise.at_level(-60)).samples
 
 
