@@ -1,5 +1,9 @@
 import json
 import logging
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,11 +18,12 @@ from earwitness.corpus.mixing.clip import UNKNOWN
 from earwitness.corpus.mixing.mixer import Mixer
 from earwitness.errors import EarwitnessError
 from earwitness.training.detector import loop
+from earwitness.training.detector.batches import Batches
 from earwitness.training.detector.calibrate import GRID, cross_validate
 from earwitness.training.detector.config import Config, NetworkConfig
 from earwitness.training.detector.network import Network
 from earwitness.training.detector.run import train_detector
-from earwitness.training.optimiser import _orthogonalise
+from earwitness.training.optimiser import _orthogonalise, schedule
 
 from media import tone
 
@@ -68,12 +73,14 @@ def test_a_killed_run_resumes_to_the_same_weights(bank, tmp_path, monkeypatch):
         loop.fit(network, list(bank.column), config, Mixer(bank), tmp_path / checkpoint)
         return network.state_dict()
 
+    def interrupted(step, steps):
+        if step == 3:
+            raise KeyboardInterrupt
+        return schedule(step, steps)
+
     whole = fit("whole.pt")
-    batch = loop._batch
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(
-            loop, "_batch", lambda mixer, seeds, frames: 1 / (seeds[0][1] - 3) and batch(mixer, seeds, frames)
-        )
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop.optimiser, "schedule", interrupted)
         fit("killed.pt")
     resumed = fit("killed.pt")
     assert all(torch.allclose(whole[name], resumed[name], atol=1e-6) for name in whole)
@@ -146,3 +153,24 @@ def test_a_bad_config_is_refused(tmp_path, text):
     (tmp_path / "c.toml").write_text(text)
     with pytest.raises(EarwitnessError, match=r"c\.toml"):
         Config.read(tmp_path / "c.toml")
+
+
+def test_workers_make_the_batches_that_the_training_process_would(bank):
+    config = Config(steps=3, batch=2, frames=48, final_frames=48)
+    alone, helped = (
+        list(Batches(Mixer(bank), ["cough"], replace(config, workers=workers), range(2)).from_step(1, "cpu"))
+        for workers in (0, 2)
+    )
+    assert len(alone) == 2
+    for ours, theirs in zip(alone, helped, strict=True):
+        assert all(map(torch.equal, ours, theirs))
+
+
+def test_two_processes_train_one_network(manifest, tmp_path):
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
+    script = Path(__file__).with_name("fit_under_torchrun.py")
+    subprocess.run([*torchrun, "--nproc-per-node", "2", script, manifest, tmp_path], check=True)
+    saved = torch.load(tmp_path / "checkpoint.pt")
+    assert saved["step"] == 3
+    for rank in range(2):
+        assert torch.equal(torch.load(tmp_path / f"{rank}.pt"), saved["network"]["head.weight"])

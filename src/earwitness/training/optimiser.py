@@ -50,7 +50,10 @@ def build(network: nn.Module, learning_rate: float, weight_decay: float) -> list
     matrices: list[nn.Parameter] = []
     rest: list[nn.Parameter] = []
     for name, weight in network.named_parameters():
-        (matrices if weight.ndim > 1 and not name.startswith(("conv1.", "head.")) else rest).append(weight)
+        if weight.ndim > 1 and not name.startswith(("conv1.", "head.")):
+            matrices.append(weight)
+        else:
+            rest.append(weight)
     adam = torch.optim.AdamW(rest, learning_rate, betas=(0.9, 0.98), weight_decay=0)
     return [Muon(matrices, learning_rate, weight_decay), adam]
 

@@ -57,6 +57,7 @@ class Config:
     teacher: str = ""  # "embedded" or a model folder, whose probabilities are learnt beside the labels
     learning_rate: float = 1.5e-3
     weight_decay: float = 0.1
+    workers: int = 0  # processes that make examples for each training process; 0 for none
     seed: int = 0
     checkpoint_every: int = 100
     calibration_mixtures: int = 2000

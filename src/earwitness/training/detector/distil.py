@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
+from earwitness.core.records import Floats
+from earwitness.corpus.mixing.clip import UNKNOWN
 from earwitness.detect.model_folder import ModelConfig, find_model
 from earwitness.detect.scorer import Scorer
 
@@ -20,13 +21,16 @@ class Teacher:
         folder = find_model(name)
         known = [entry.name for entry in ModelConfig.read(folder).classes]
         self._scorer = Scorer(folder, 1)
+        self._outputs = len(outputs)
         self._theirs = [index for index, label in enumerate(known) if label in outputs]
         self._ours = [outputs.index(known[index]) for index in self._theirs]
 
-    def loss(self, power: Tensor, logits: Tensor) -> Tensor:
-        opinions = np.stack([self._scorer.hear(example)[:, self._theirs] for example in power.cpu().numpy()])
-        wanted = torch.from_numpy(opinions).to(logits)
-        return F.binary_cross_entropy_with_logits(logits[:, :, self._ours], wanted, reduction="none").sum(2).mean()
+    def probs(self, power: Floats) -> Floats:
+        """For one spectrogram, as (frames, outputs). The outputs that it does not know are UNKNOWN."""
+        heard = self._scorer.hear(power)
+        probs = np.full((len(heard), self._outputs), UNKNOWN, np.float32)
+        probs[:, self._ours] = heard[:, self._theirs]
+        return probs
 
 
 def narrowed(large: State, small: State) -> State:
@@ -46,7 +50,8 @@ def narrowed(large: State, small: State) -> State:
     keep("conv1", "bn1", torch.arange(1), stream)
     for stage, reader in (("layer1", "fine"), ("layer2", "middle"), ("layer3", "coarse")):
         for block in [name.removesuffix(".conv1.weight") for name in small if _opens_block(name, stage)]:
-            inner, before = strongest(f"{block}.bn1"), stream
+            inner = strongest(f"{block}.bn1")
+            before = stream
             if f"{block}.downsample.0.weight" in small:
                 stream = strongest(f"{block}.bn2", f"{block}.downsample.1")
                 keep(f"{block}.downsample.0", f"{block}.downsample.1", before, stream)

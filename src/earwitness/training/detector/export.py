@@ -4,7 +4,7 @@ import io
 import json
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import onnx
@@ -31,14 +31,18 @@ class _Outputs(nn.Module):
     """The probabilities of `chosen` among a network's `outputs`."""
 
     def __init__(
-        self, network: Network | ArticleNetwork | RefereeNetwork, outputs: Sequence[str], chosen: Sequence[str]
+        self,
+        network: Network | ArticleNetwork | RefereeNetwork,
+        outputs: Sequence[str],
+        chosen: Sequence[str],
+        vocal: Collection[str],
     ) -> None:
         super().__init__()
-        self.network, self.columns = network, torch.tensor([outputs.index(name) for name in chosen])
-        self.claims = torch.tensor(
-            [[float(taxonomy.is_vocal_class(n) and n not in taxonomy.IN_ANY_SPEECH)] for n in outputs]
-        )
-        self.discount = torch.tensor([(1 - UNCLAIMED) * (name == BURST) for name in chosen])
+        self.network = network
+        self.columns = torch.tensor([outputs.index(name) for name in chosen])
+        bursts = [name for name in outputs if name in vocal and name not in taxonomy.IN_ANY_SPEECH]
+        self.claims = torch.tensor([[1.0 if name in bursts else 0.0] for name in outputs])
+        self.discount = torch.tensor([1 - UNCLAIMED if name == BURST else 0.0 for name in chosen])
 
     def forward(self, source: Tensor) -> tuple[Tensor, Tensor]:
         hidden = self.network.hidden(source)
@@ -58,7 +62,7 @@ class _Examples:
 
 def export(network: Network | ArticleNetwork, outputs: Sequence[str], mixer: Mixer, path: Path) -> None:
     """Write the probabilities of `outputs`. The layers that are most of the work become int8."""
-    module = _Outputs(network, list(mixer.bank.column), outputs)
+    module = _Outputs(network, list(mixer.bank.column), outputs, mixer.bank.vocal)
     exact = trace(module, torch.ones(1, 256, features.BINS), "power", ["probs", "hidden"])
     with tempfile.TemporaryDirectory() as scratch:
         onnx.save(exact, Path(scratch, "exact.onnx"))
@@ -82,7 +86,8 @@ def export_referee(network: RefereeNetwork, outputs: Sequence[str], reported: Se
     revised = [name for name in outputs if name in reported and name not in (*taxonomy.IN_ANY_SPEECH, taxonomy.SPEECH)]
     encoder = onnx.load_from_string(network.graph)
     example = torch.ones(1, 48, network.standardise.num_features)
-    head = trace(_Outputs(network, outputs, revised), example, "encoded", ["probs", "hidden"])
+    vocal = set(outputs) - {BURST, taxonomy.SPEECH}
+    head = trace(_Outputs(network, outputs, revised, vocal), example, "encoded", ["probs", "hidden"])
     head.ir_version = encoder.ir_version
     whole = onnx.compose.merge_models(encoder, head, [("layers", "encoded")], outputs=["probs", "hidden"])
     onnx.helper.set_model_props(whole, {"columns": json.dumps([reported.index(name) for name in revised])})

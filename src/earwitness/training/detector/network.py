@@ -39,6 +39,10 @@ class Block(nn.Module):
         return torch.relu_(y + self.downsample(x))
 
 
+def _stage(inputs: int, channels: int, stride: int, blocks: int) -> nn.Sequential:
+    return nn.Sequential(Block(inputs, channels, stride), *(Block(channels, channels, 1) for _ in range(blocks - 1)))
+
+
 class Network(nn.Module):
     """Maps (batch, 4 * frames, BINS) spectrograms to (batch, frames, outputs) logits; frames is a multiple of 8.
 
@@ -50,18 +54,18 @@ class Network(nn.Module):
     def __init__(self, config: NetworkConfig, outputs: int) -> None:
         super().__init__()
         self.register_buffer("filters", mel_filters(config.bands), persistent=False)
-        width, hidden = config.width, config.hidden
+        width = config.width
+        hidden = config.hidden
         self.conv1 = nn.Conv2d(1, width, 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(width)
-        self.layer1, self.layer2, self.layer3 = (
-            nn.Sequential(Block(inputs, channels, stride), *(Block(channels, channels, 1) for _ in range(blocks - 1)))
-            for inputs, channels, stride, blocks in zip(
-                (width, width, 2 * width), (width, 2 * width, 4 * width), (1, 2, 2), config.blocks, strict=True
-            )
-        )
+        self.layer1 = _stage(width, width, 1, config.blocks[0])
+        self.layer2 = _stage(width, 2 * width, 2, config.blocks[1])
+        self.layer3 = _stage(2 * width, 4 * width, 2, config.blocks[2])
         flat = width * config.bands // 4  # each stage doubles the channels and halves the bands
-        self.raw, self.fine = nn.Linear(4 * config.bands, DETAIL), nn.Linear(flat, 2 * DETAIL)
-        self.middle, self.coarse = nn.Linear(flat, hidden), nn.Linear(flat, hidden)
+        self.raw = nn.Linear(4 * config.bands, DETAIL)
+        self.fine = nn.Linear(flat, 2 * DETAIL)
+        self.middle = nn.Linear(flat, hidden)
+        self.coarse = nn.Linear(flat, hidden)
         self.norm = nn.LayerNorm(2 * hidden)
         self.dropout = nn.Dropout(config.dropout)
         self.context = nn.LSTM(2 * hidden, hidden // 2, batch_first=True, bidirectional=True)
@@ -72,8 +76,10 @@ class Network(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def hidden(self, power: Tensor) -> Tensor:
-        log_mel = (torch.log(power @ self.filters + FLOOR) + 9) / 3
-        log_mel = disturb(log_mel) if self.training else log_mel
+        with torch.autocast(power.device.type, enabled=False):  # bfloat16 is too coarse for the features
+            log_mel = (torch.log(power @ self.filters + FLOOR) + 9) / 3
+        if self.training:
+            log_mel = disturb(log_mel)
         stem = self.bn1(self.conv1(F.avg_pool2d(log_mel.unsqueeze(1), (2, 1)))).relu_()
         every_80ms = self.layer1(F.max_pool2d(stem, 3, 2, 1))
         every_160ms = self.layer2(every_80ms)

@@ -3,11 +3,15 @@
 Whisper has heard far more voices than the detector, so it knows better what is speech and what is not.
 """
 
+from functools import cached_property
+
 import numpy as np
 import torch
+from onnxruntime import InferenceSession
 from torch import Tensor, nn
 
 from earwitness.audio import levels
+from earwitness.core.records import Floats
 from earwitness.detect import features
 from earwitness.runtime.session import open_session
 from earwitness.training.detector.network import RARE, stretch
@@ -23,7 +27,8 @@ LOWEST_POWER = 2e-7  # in place of Whisper's floor of 80 dB under the peak
 def encoder_graph() -> bytes:
     """Maps the detector's `power` to `layers`, the outputs of all layers side by side, every 80 ms."""
     weights = Checkpoint(models.find_checkpoint(ENCODER))
-    graph, config = EncoderGraph(weights), weights.config
+    graph = EncoderGraph(weights)
+    config = weights.config
 
     def halve(x: str, width: int) -> str:
         return graph.node(
@@ -63,13 +68,17 @@ class Head(nn.Module):
 
 
 class RefereeNetwork(Head):
-    """The head with its encoder, which runs in int8 on the CPU exactly as it will in use."""
+    """The head, and beside it the encoder, which runs in int8 on the CPU exactly as it will in use."""
 
     def __init__(self, outputs: int, dropout: float) -> None:
         self.graph = encoder_graph()
-        self._encoder = open_session(self.graph, torch.get_num_threads())
-        super().__init__(self._encoder.get_outputs()[0].shape[2], outputs, dropout)
+        super().__init__(open_session(self.graph, 1).get_outputs()[0].shape[2], outputs, dropout)
 
-    def forward(self, power: Tensor) -> Tensor:
-        layers = [self._encoder.run(None, {"power": one[None]})[0] for one in power.cpu().numpy()]
-        return super().forward(torch.from_numpy(np.concatenate(layers)).to(power.device))
+    def encode(self, power: Floats) -> Floats:
+        """The head's input for one spectrogram."""
+        return np.asarray(self._encoder.run(None, {"power": power[None]})[0][0])
+
+    @cached_property
+    def _encoder(self) -> InferenceSession:
+        """Opened by the process that uses it, since a session's threads do not survive a fork."""
+        return open_session(self.graph, torch.get_num_threads())
