@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 from earwitness.cli.text_table import text_table
 from earwitness.core.records import Event
+from earwitness.formats.reader import read_words
 from earwitness.merge.result import Result
 from earwitness.output.writers import Export
-from earwitness.pipeline.given_words import GivenWords
 
 FORMATS = ("json", "srt", "textgrid", "eaf", "html")
 PACE_S = 0.36
@@ -32,8 +32,8 @@ def row(count: int, path: Path) -> list[object]:
     path.write_text(json.dumps({"words": words}))
     labels, starts = ["breath", "laugh", "cough", "music", "dog_bark"], [at * PACE_S for at in range(0, count, 10)]
     events = [Event(label=draw.choice(labels), start=at, end=at + 2 * draw.random(), prob=0.9) for at in starts]
-    result = GivenWords(path, ["a.wav"]).add_to(Result("a.wav", count * PACE_S, events))
-    steps = [lambda: GivenWords(path, ["a.wav"]), lambda: result.transcript]
+    result = Result("a.wav", count * PACE_S, events, read_words(path)[""].words)
+    steps = [lambda: read_words(path), lambda: result.transcript]
     return [count, *map(seconds, steps), *(seconds(partial(Export(result).text, format)) for format in FORMATS)]
 
 

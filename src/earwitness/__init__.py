@@ -3,30 +3,46 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from earwitness import errors as errors
+from earwitness.errors import EarwitnessError
+
 if TYPE_CHECKING:
     from earwitness.audio import load_audio
     from earwitness.bursts.captioner import VocalBurstCaptioner
     from earwitness.bursts.locator import VocalBurstLocator
     from earwitness.bursts.namer import ProductionBurstScorer, VocalBurstNamer
     from earwitness.bursts.pipeline import VocalBurstPipeline
-    from earwitness.core.records import Event, Word
-    from earwitness.curate.editing import edit
+    from earwitness.core.records import Event, Failure, Word
+    from earwitness.curate.convert import convert
+    from earwitness.curate.editing import Change, edit
+    from earwitness.curate.find import find
     from earwitness.detect.detector import Detector
-    from earwitness.errors import EarwitnessError
+    from earwitness.detect.stream import Stream
     from earwitness.formats.results import read_results
     from earwitness.merge.duplicates import clean
     from earwitness.merge.result import Result
     from earwitness.merge.transcript import rich_transcript
+    from earwitness.output.options import Outputs
+    from earwitness.output.sink import Summary
     from earwitness.output.writers import save
+    from earwitness.pipeline.options import BurstOptions, Options
+    from earwitness.pipeline.run import run
     from earwitness.pipeline.transcriber import Transcriber, transcribe
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
+    "BurstOptions",
+    "Change",
     "Detector",
     "EarwitnessError",
     "Event",
+    "Failure",
+    "Options",
+    "Outputs",
     "ProductionBurstScorer",
     "Result",
+    "Stream",
+    "Summary",
     "Transcriber",
     "VocalBurstCaptioner",
     "VocalBurstLocator",
@@ -34,10 +50,13 @@ __all__ = [
     "VocalBurstPipeline",
     "Word",
     "clean",
+    "convert",
     "edit",
+    "find",
     "load_audio",
     "read_results",
     "rich_transcript",
+    "run",
     "save",
     "transcribe",
 ]
@@ -49,15 +68,21 @@ _HOMES = {
     "bursts.locator": ["VocalBurstLocator"],
     "bursts.namer": ["ProductionBurstScorer", "VocalBurstNamer"],
     "bursts.pipeline": ["VocalBurstPipeline"],
+    "core.records": ["Event", "Failure", "Word"],
+    "curate.convert": ["convert"],
+    "curate.editing": ["Change", "edit"],
+    "curate.find": ["find"],
     "detect.detector": ["Detector"],
-    "curate.editing": ["edit"],
-    "errors": ["EarwitnessError"],
-    "output.writers": ["save"],
+    "detect.stream": ["Stream"],
     "formats.results": ["read_results"],
     "merge.duplicates": ["clean"],
-    "merge.transcript": ["rich_transcript"],
-    "core.records": ["Event", "Word"],
     "merge.result": ["Result"],
+    "merge.transcript": ["rich_transcript"],
+    "output.options": ["Outputs"],
+    "output.sink": ["Summary"],
+    "output.writers": ["save"],
+    "pipeline.options": ["BurstOptions", "Options"],
+    "pipeline.run": ["run"],
     "pipeline.transcriber": ["Transcriber", "transcribe"],
 }
 
@@ -70,4 +95,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "errors"]

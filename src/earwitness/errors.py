@@ -19,3 +19,8 @@ class ModelError(EarwitnessError):
 
 class OptionError(EarwitnessError, ValueError):
     """An option has a value that cannot be used."""
+
+
+def error_line(error: BaseException) -> str:
+    """Another library's message, as a line short enough for one of ours."""
+    return " ".join(str(error).split())[:200]

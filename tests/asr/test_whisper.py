@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tokenizers.pre_tokenizers import ByteLevel
 
 from earwitness.asr import chunks, tags, words
-from earwitness.asr.whisper import Recogniser, _invented
+from earwitness.asr.whisper import WhisperRecogniser, _invented
 from earwitness.audio.levels import FRAME
 from earwitness.core.intervals import paint
 from earwitness.merge.sounds import unite
@@ -80,9 +80,9 @@ class FlakyEngine:
 
 @pytest.mark.parametrize("failure", [[], [" so", "."], [" no", ","] * 112, [" thank", " you"] * 30])
 def test_a_misread_chunk_is_read_again_in_halves(failure):
-    recogniser = object.__new__(Recogniser)
+    recogniser = object.__new__(WhisperRecogniser)
     recogniser.name, recogniser.engine = "flaky", FlakyEngine(failure)
-    found, _, _ = recogniser.recognise(packed(np.ones(700, np.float32)), None)
+    found, _, _ = recogniser.read_chunks(packed(np.ones(700, np.float32)), None)
     assert len(found) >= 55
     assert all(word.word.startswith(" w") for word in found)
 

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from earwitness.audio import many
 from earwitness.core import taxonomy
 from earwitness.core.records import Failure
+from earwitness.files.batch import as_inputs, process_all
 from earwitness.files.inputs import find_inputs
 
 from media import tone, write
@@ -45,9 +45,13 @@ def test_finding_inputs(folder, monkeypatch):
     monkeypatch.chdir(folder)
     (folder / "deep" / "loop").symlink_to(folder)
     (folder / "empty").mkdir()
-    assert find_inputs(["a.wav", ".", "deep/TALK [1].MP3"]) == ["a.wav", "./broken.mp3", "./deep/TALK [1].MP3"]
-    assert find_inputs(["*.*"]) == ["a.wav", "broken.mp3"]
-    assert find_inputs(["notes.odd"]) == ["notes.odd"]
+    assert [item.file for item in find_inputs(["a.wav", ".", "deep/TALK [1].MP3"])] == [
+        "a.wav",
+        "./broken.mp3",
+        "./deep/TALK [1].MP3",
+    ]
+    assert [item.file for item in find_inputs(["*.*"])] == ["a.wav", "broken.mp3"]
+    assert [item.file for item in find_inputs(["notes.odd"])] == ["notes.odd"]
     assert [type(item) for item in find_inputs(["*.flac", "empty", "notes.txt"])] == [Failure] * 3
 
 
@@ -115,5 +119,5 @@ def test_an_unexpected_fault_costs_one_record(talk):
     def job(recording, progress):
         raise RuntimeError("two\nlines")
 
-    outcomes = list(many.run(job, [str(talk)] * 3, side_by_side=2))
+    outcomes = list(process_all(job, as_inputs([talk] * 3), concurrency=2))
     assert [outcome.error for outcome in outcomes] == ["unexpected RuntimeError: two lines"] * 3

@@ -90,7 +90,7 @@ def test_speech_under_a_label_is_spared(run, tmp_path, talk_samples):
 
 
 def test_the_command_spares_the_words_of_saved_results(cli, tmp_path):
-    soundfile.write(tmp_path / "in.wav", np.zeros(80_000), 16_000)
+    soundfile.write(tmp_path / "in.wav", np.zeros(15 * 16_000), 16_000)
     store(
         tmp_path / "r.jsonl", result(file="other.wav"), result(spoken("word", 1), [event("cough", 1, 2)], file="in.wav")
     )

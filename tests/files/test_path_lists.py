@@ -25,7 +25,7 @@ def clips(tmp_path, talk_samples):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_lists_of_files(clips, name, text, encoding):
     (clips[0].parent / name).write_text(text, encoding)
-    assert find_inputs([clips[0].parent / name]) == [str(path) for path in clips[:2]]
+    assert [item.file for item in find_inputs([clips[0].parent / name])] == [str(path) for path in clips[:2]]
 
 
 def test_a_list_may_count_from_here_and_prose_is_no_list(clips, tmp_path, monkeypatch):
@@ -33,4 +33,8 @@ def test_a_list_may_count_from_here_and_prose_is_no_list(clips, tmp_path, monkey
     for name, text in (("here.txt", "in/gone.wav\nin/0.wav"), ("notes.txt", "Some notes"), ("bad.jsonl", "{}")):
         (tmp_path / "in" / name).write_text(text)
     *found, notes, bad = find_inputs(["in/here.txt", "in/notes.txt", "in/bad.jsonl"])
-    assert (found, notes.file, bad.error[:7]) == (["in/gone.wav", "in/0.wav"], "in/notes.txt", "line 1:")
+    assert ([item.file for item in found], notes.file, bad.error[:7]) == (
+        ["in/gone.wav", "in/0.wav"],
+        "in/notes.txt",
+        "line 1:",
+    )

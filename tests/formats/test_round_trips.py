@@ -170,7 +170,7 @@ def test_real_files(name, events, words):
 def test_corrected_files_serve_evaluate_and_import(cli, tmp_path, format):
     for name in ("a", "b"):
         (tmp_path / "data" / name).mkdir(parents=True)
-        write(tmp_path / "data" / name / "x.wav", tone(1))
+        write(tmp_path / "data" / name / "x.wav", tone(15))
     truth = [result(events=EVENTS, file="data/a/x.wav"), result(events=EVENTS[:1], file="data/b/x.wav")]
     store(tmp_path / "said.jsonl", replace(truth[0], events=EVENTS[::2]), truth[1])
     cli("convert", store(tmp_path / "truth.jsonl", *truth), "--format", f"{format},txt", "--out-dir", "data")

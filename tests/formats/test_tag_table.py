@@ -12,7 +12,7 @@ SAID = result(spoken("one two three", pace=1), [event("laugh", 0.9, 1), event("m
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("Dia", "one (laughs) two three (sniffs)"),
+        ("Dia", "[S1] one (laughs) two three (sniffs)"),
         ("orpheus", "one <laugh> two three <sniffle>"),
         ("cosyvoice", "one [laughter] two three"),
     ],

@@ -3,9 +3,10 @@ import re
 
 import pytest
 
-from earwitness import save, transcribe
+from earwitness import convert, save, transcribe
+from earwitness.core.records import Input
 from earwitness.errors import FormatError, OptionError
-from earwitness.pipeline.given_words import GivenWords
+from earwitness.pipeline.transcripts import Transcripts
 
 from media import write
 from samples import event, result, spoken
@@ -64,11 +65,17 @@ SHAPES = {
 }
 
 
+def with_words(found, words):
+    converted = []
+    convert([found], words=words, on_result=converted.append)
+    return converted[0]
+
+
 def test_a_sound_in_the_transcript_is_an_event_and_is_tagged_once(tmp_path):
     sounds = [{"text": "(laughter)", "start": 1, "end": 2, "type": "audio_event"}]
     (tmp_path / "w.json").write_text(json.dumps({"language_code": "eng", "words": sounds + keyed("text", type="word")}))
     for found in ([], [event("laugh", 1.2, 1.9)]):
-        merged = GivenWords(tmp_path / "w.json", ["talk.mp3"]).add_to(result(events=found))
+        merged = with_words(result(events=found), tmp_path / "w.json")
         assert (merged.transcript, merged.language) == ("Hello, [laugh] big world.", "eng")
 
 
@@ -82,29 +89,30 @@ def test_a_folder_is_matched_by_name(tmp_path):
     }.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(f"r 1 0 1 {word}" if "ctm" in name else f"00:00:00,000 --> 00:00:01,000\n{word}")
-    given = GivenWords(tmp_path, ["in/a/x.wav", "in/b/x.wav", "in/c/x.wav", "in/y.mp3", "in/a/z.wav", "in/b/z.wav"])
-    found = [given.of(name).words[0].word for name in ("in/a/x.wav", "in/b/x.wav", "in/y.mp3")]
+    given = Transcripts(tmp_path, ["in/a/x.wav", "in/b/x.wav", "in/c/x.wav", "in/y.mp3", "in/a/z.wav", "in/b/z.wav"])
+    found = [given.of(Input(name)).words[0].word for name in ("in/a/x.wav", "in/b/x.wav", "in/y.mp3")]
     assert found == [" fine", " other", " why"]
     for name in ("in/c/x.wav", "in/a/z.wav"):
         with pytest.raises(FormatError, match="could"):
-            given.of(name)
+            given.of(Input(name))
     with pytest.raises(FormatError, match="no transcript"):
-        GivenWords(tmp_path / "a", ["a/x.wav", "c/x.wav"]).of("c/x.wav")
+        Transcripts(tmp_path / "a", ["a/x.wav", "c/x.wav"]).of(Input("c/x.wav"))
     with pytest.raises(OptionError, match="one recording"):
-        GivenWords(tmp_path / "a/x.srt", ["x.wav", "y.wav"])
+        Transcripts(tmp_path / "a/x.srt", ["x.wav", "y.wav"])
 
 
 def test_another_recordings_words_are_refused(tmp_path):
-    (tmp_path / "w.ctm").write_text("r 1 500 100 milliseconds")
-    with pytest.raises(FormatError, match="the audio ends at 15"):
-        GivenWords(tmp_path / "w.ctm", ["talk.mp3"]).add_to(result())
+    (tmp_path / "w.ctm").write_text("talk 1 500 100 milliseconds")
+    assert "the audio ends at 15" in with_words(result(), tmp_path / "w.ctm").error
 
 
 def test_the_command_and_the_function_skip_the_recogniser(cli, talk, tmp_path):
     (tmp_path / "w.json").write_text(json.dumps(SHAPES["AssemblyAI"]))
-    record = json.loads(cli("transcribe", talk, "--words", "w.json", "--asr-model", "./none", "--json", "-").stdout)
+    record = json.loads(
+        cli("transcribe", talk, "--words", tmp_path / "w.json", "--asr-model", "./none", "--json", "-").stdout
+    )
     assert [tuple(word.values()) for word in record["words"]] == ROWS
-    assert record.pop("settings") == {"command": "transcribe", "words": "w.json"}
+    assert record["settings"] == {"command": "transcribe", "words": str(tmp_path / "w.json")}
     assert transcribe(talk, words=tmp_path / "w.json", asr_model="./none").to_dict() == record
 
 
@@ -129,4 +137,4 @@ def test_split_channels_are_speakers(talk_samples, whisper_tiny):
 def test_an_earlier_runs_events_do_not_come_with_its_words(tmp_path):
     for name in ("old.json", "old.TextGrid"):
         save(result(spoken("hello"), [event("cough", 3, 4)]), tmp_path / name)
-        assert (GivenWords(tmp_path / name, ["talk.mp3"]).add_to(result())).transcript == "hello"
+        assert with_words(result(), tmp_path / name).transcript == "hello"

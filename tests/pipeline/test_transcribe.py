@@ -10,6 +10,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from earwitness import Transcriber, load_audio, transcribe
+from earwitness.asr.whisper import WhisperRecogniser
 from earwitness.errors import ModelError, OptionError
 
 from media import tone
@@ -62,10 +63,11 @@ def test_tiny_clips_without_the_gate(whisper_tiny, count):
     assert all(word.end <= result.duration for word in result.words)
 
 
-def test_languages(transcriber):
-    assert [transcriber.recogniser.check_language(code) for code in ("EN", "zh-CN", "auto")] == ["en", "zh", None]
+def test_languages(whisper_tiny):
+    recogniser = WhisperRecogniser("tiny")
+    assert [recogniser.check_language(code) for code in ("EN", "zh-CN", "auto")] == ["en", "zh", None]
     with pytest.raises(OptionError, match="its codes are af, "):
-        transcriber.recogniser.check_language("klingon")
+        recogniser.check_language("klingon")
 
 
 def test_a_fine_tune_in_bfloat16_shards_with_few_files(whisper_tiny, talk, tmp_path, monkeypatch):

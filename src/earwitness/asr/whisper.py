@@ -10,7 +10,9 @@ from math import exp
 import numpy as np
 
 from earwitness.asr import tags, words
+from earwitness.asr.base import Speech, Transcription
 from earwitness.asr.chunks import MARGIN, SURE_SPEECH, Chunk, pack
+from earwitness.asr.options import DecodingOptions
 from earwitness.audio import levels
 from earwitness.core.records import Event, Floats, Word
 from earwitness.core.writing import is_punctuation, is_unspaced
@@ -19,6 +21,7 @@ from earwitness.runtime.session import choose_device, thread_count
 from earwitness.whisper import mel, models
 from earwitness.whisper.engine import Engine
 from earwitness.whisper.search import Hypothesis, Request
+from earwitness.whisper.step import MOST_ROWS
 from earwitness.whisper.timing import token_times
 from earwitness.whisper.tokens import group
 
@@ -32,14 +35,29 @@ TAG_MARGIN = 75  # frames round speech that a model which writes tags hears
 Piece = Word | Event
 
 
-class Recogniser:
+class WhisperRecogniser:
     """A Whisper model: a size such as `small`, a Hugging Face repository or a folder."""
 
-    def __init__(self, model: str = "small", *, device: str = "auto", threads: int | None = None) -> None:
+    concurrency = MOST_ROWS
+
+    def __init__(
+        self,
+        model: str = "small",
+        options: DecodingOptions | None = None,
+        *,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> None:
         self.name = models.full_name(model)
         self.engine = Engine.shared(self.name, thread_count(threads), choose_device(device))
         if self.engine.steps < SHORTEST_MODEL:
             raise ModelError(f"{self.name} hears only {self.engine.steps / 100:g} s at a time, so it cannot transcribe")
+        self.options = options or DecodingOptions()
+        self._language = self.check_language(self.options.language)
+
+    def recognise(self, speech: Speech) -> Transcription:
+        found, tagged, language = self.read_chunks(self.chunks(speech, self.options.vad), self._language)
+        return Transcription(found, language, tagged)
 
     def check_language(self, language: str | None) -> str | None:
         """Whisper's code for `en`, `EN` or `en-GB`."""
@@ -55,7 +73,7 @@ class Recogniser:
         longest = self.engine.steps * mel.HOP // levels.FRAME
         return pack(stretches, gate, longest, TAG_MARGIN if self.engine.tags else MARGIN)
 
-    def recognise(self, chunks: Iterable[Chunk], language: str | None) -> tuple[list[Word], list[Event], str | None]:
+    def read_chunks(self, chunks: Iterable[Chunk], language: str | None) -> tuple[list[Word], list[Event], str | None]:
         """One recording's words, the sounds that the model tagged, and the language: None if there are no words."""
         found: list[Piece] = []
         heard = ((chunk, self._request(chunk, None)) for chunk in chunks)  # one by one, so that progress is steady

@@ -1,5 +1,5 @@
 """Any recording, as a stream of 16 kHz mono samples."""
 
-from earwitness.audio.recording import Progress, Recording, Source, load_audio
+from earwitness.audio.recording import Recording, Source, load_audio
 
-__all__ = ["Progress", "Recording", "Source", "load_audio"]
+__all__ = ["Recording", "Source", "load_audio"]

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import av
 import numpy as np
@@ -15,7 +15,6 @@ from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.errors import AudioError
 
 Source = str | os.PathLike[str] | ArrayLike
-Progress = Callable[[float, float], None]  # seconds done, and the length that the file states (0 if none)
 
 log = logging.getLogger(__name__)
 

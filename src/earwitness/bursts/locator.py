@@ -8,10 +8,10 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from earwitness.audio import Progress, Recording, Source
+from earwitness.audio import Recording, Source
 from earwitness.audio.levels import FRAME, FRAME_S
 from earwitness.core.filters import probability
-from earwitness.core.records import SAMPLE_RATE, Floats
+from earwitness.core.records import SAMPLE_RATE, Floats, Progress
 from earwitness.detect.detector import Detector
 from earwitness.detect.events import SPEAKER_RULES, find
 from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, check_profile, find_model

@@ -1,19 +1,21 @@
 """The three stages together: timed, named, captioned bursts."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from earwitness.audio import Progress, Recording, Source
+from earwitness.audio import Recording, Source
 from earwitness.bursts.cuts import Cut, cut_out
 from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.locator import Span, VocalBurstLocator
 from earwitness.bursts.namer import LOCATED_GATE, Naming, VocalBurstNamer
+from earwitness.core import taxonomy
 from earwitness.core.filters import EventFilter, probability
-from earwitness.core.records import SAMPLE_RATE, Event, is_vocal
+from earwitness.core.records import SAMPLE_RATE, Event, Progress, is_vocal
 from earwitness.detect.model_folder import NAMER
+from earwitness.files.fingerprint import fingerprint
 from earwitness.merge.result import Result
 from earwitness.runtime.session import thread_count
 
@@ -55,7 +57,7 @@ class VocalBurstPipeline:
         )
         self.gate = None if no_burst_gate is None else probability(no_burst_gate, "no_burst_gate")
         self.filter = EventFilter.from_options(self.namer.classes, hide, thresholds, min_prob)
-        self.side_by_side = min(thread_count(threads) + 1, 16)
+        self.concurrency = min(thread_count(threads) + 1, 16)
         self.captioner = None
         if captioner:
             from earwitness.bursts.captioner import VocalBurstCaptioner  # its engine is slow to import
@@ -87,20 +89,25 @@ class VocalBurstPipeline:
             events += [event for event, _ in named]
         models = {"detector": self.locator.name, "detector_licence": self.locator.licence}
         models |= {"captioner": self.captioner.name} if self.captioner else {}
-        duration, warnings = recording.rounded_duration, recording.warnings
-        return Result(recording.file, duration, events, track=recording.track, warnings=warnings, models=models)
+        unsought = {NO_BURST, *taxonomy.IN_ANY_SPEECH, *self.filter.hidden}  # the locator passes over breaths
+        return Result(
+            recording.file,
+            recording.rounded_duration,
+            events,
+            track=recording.track,
+            warnings=recording.warnings,
+            models=models,
+            fingerprint=fingerprint(recording.file),
+            looked_for=[label for label in self.namer.classes if label not in unsought],
+        )
 
 
-def with_captions(job: Callable[..., Result], captioner: "VocalBurstCaptioner") -> Callable[..., Result]:
-    """The same job, which then captions the speaker's sounds among its events."""
-
-    def captioning(recording: Recording, progress: Progress | None = None) -> Result:
-        result = job(recording, progress)
-        for events, cuts in _with_cuts([e for e in result.events if is_vocal(e)], recording):
-            _caption(captioner, events, cuts)
-        return replace(result, models=result.models | {"captioner": captioner.name})
-
-    return captioning
+def add_captions(result: Result, recording: Recording, captioner: "VocalBurstCaptioner") -> Result:
+    """The result with a caption for each of the speaker's sounds."""
+    events = [event.copy() for event in result.events]
+    for vocal, cuts in _with_cuts([event for event in events if is_vocal(event)], recording):
+        _caption(captioner, vocal, cuts)
+    return replace(result, events=events, models=result.models | {"captioner": captioner.name})
 
 
 def _event(span: Span, naming: Naming) -> Event:

@@ -74,8 +74,8 @@ def cut(
 
     check_new(out)
     sentences = read_script(script)
-    with ProgressBar(1) as bar:
-        reading = cutter.listen(recording, asr_model, language, words, bar.of(str(recording)))
+    with ProgressBar(recording.name) as bar:
+        reading = cutter.listen(recording, asr_model, language, words, bar.update)
     kept = []
     for line in cutter.locate(sentences, reading):
         if line.cer is None:

@@ -1,15 +1,15 @@
 """Click commands from annotated functions. A command's options are built only when it is used, to start fast."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from types import NoneType, UnionType
+from types import UnionType
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import click
 
-from earwitness.core.option import Argument
+from earwitness.core.option import Argument, Option
 
 F = TypeVar("F", bound=Callable[..., int | None])
 
@@ -58,7 +58,7 @@ def _command(name: str, function: Callable[..., int | None]) -> click.Command:
     flat += [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
 
     def run(**given: Any) -> None:
-        values = {key: list(value) or None if isinstance(value, tuple) else value for key, value in given.items()}
+        values = given | {key: list(value) or None for key, value in given.items() if isinstance(value, tuple)}
         made = {key: group(**{f.name: values.pop(f.name) for f in fields(group)}) for key, group in groups.items()}
         click.get_current_context().exit(function(**made, **values) or 0)
 
@@ -67,23 +67,35 @@ def _command(name: str, function: Callable[..., int | None]) -> click.Command:
 
 def _parameter(parameter: inspect.Parameter) -> click.Parameter:
     assert get_origin(parameter.annotation) is Annotated
-    kind, about = get_args(parameter.annotation)
-    if isinstance(kind, UnionType):
-        (kind,) = set(get_args(kind)) - {NoneType}
-    several = get_origin(kind) is list
-    kind = get_args(kind)[0] if several else kind
-    settings = dict[str, Any](about.settings, required=parameter.default is parameter.empty)
-    settings |= {} if parameter.default in (parameter.empty, None) else {"default": parameter.default}
-    if kind is Path:
-        kind = click.Path(path_type=Path, readable=False)
-    elif about.limits != (None, None):
-        kind = (click.IntRange if kind is int else click.FloatRange)(*about.limits)
-    if isinstance(about, Argument):
-        text = settings.pop("help", "")
+    annotation, mark = get_args(parameter.annotation)
+    kind, several = _value_type(annotation, mark)
+    settings = dict[str, Any](mark.settings, required=parameter.default is parameter.empty)
+    if parameter.default not in (parameter.empty, None):
+        settings["default"] = parameter.default
+    if isinstance(mark, Argument):
+        about = settings.pop("help", "")
         argument = click.Argument([parameter.name], type=kind, nargs=-1 if several else 1, **settings)
-        vars(argument)["about"] = text
+        vars(argument)["about"] = about
         return argument
     flag = parameter.name.strip("_").replace("_", "-")
-    names = about.names or (f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}",)
-    settings |= {"is_flag": True} if kind is bool else {"type": kind, "multiple": several}
+    if kind is bool:
+        names = mark.names or (f"--{flag}/--no-{flag}",)
+        settings["is_flag"] = True
+    else:
+        names = mark.names or (f"--{flag}",)
+        settings |= {"type": kind, "multiple": several}
     return click.Option([parameter.name, *names], show_default=bool(parameter.default), **settings)
+
+
+def _value_type(annotation: Any, mark: Option) -> tuple[Any, bool]:
+    """Click's type for one value, and whether there may be several. Of a union, the first member counts."""
+    kind = get_args(annotation)[0] if isinstance(annotation, UnionType) else annotation
+    several = get_origin(kind) in (list, Sequence)
+    if several:
+        (kind,) = get_args(kind)
+    if kind is Path:
+        return click.Path(path_type=Path, readable=False), several
+    if mark.limits != (None, None):
+        limited: Any = click.IntRange if kind is int else click.FloatRange
+        return limited(*mark.limits), several
+    return kind, several

@@ -1,12 +1,12 @@
 """The options that several commands share."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 from earwitness.core.option import Argument, Option
+from earwitness.core.option import split_list as split_list
 from earwitness.errors import OptionError
 
 T = TypeVar("T")
@@ -17,10 +17,6 @@ Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or zh. 
 Inputs = Annotated[
     list[str], Argument(metavar="INPUT...", help="Files, folders, globs, lists of files, or - for a pipe.")
 ]
-Json = Annotated[
-    Path | None,
-    Option("--json", metavar="OUT.jsonl", help="Write one JSON line per input, in place of text. - is stdout."),
-]
 Model = Annotated[str | None, Option(metavar="DIR_OR_REPO", help="fast, or a detector of your own.")]
 Profile = Annotated[str, Option(metavar="NAME", help="balanced, sensitive (finds more) or precise (errs less).")]
 Hide = Annotated[list[str] | None, Option(metavar="CLASS,...", help="Leave these classes out.")]
@@ -30,11 +26,13 @@ Thresholds = Annotated[
 ]
 MinProb = Annotated[float, Option(metavar="P", help="Leave out events with a lower probability.")]
 Times = Annotated[bool, Option("--times", help="Write start and end inside each tag.")]
-AlwaysTimes = Annotated[bool, Option("--times", help="No effect: events are always listed with times.")]
+AlwaysTimes = Annotated[bool, Option("--times", hidden=True)]  # events are always listed with times
 Track = Annotated[int | None, Option(metavar="N", min=0, help="The audio track, from 0. Default: the file's default.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or cuda.")]
 TrainingDevice = Annotated[str, Option(metavar="NAME", help="cpu or cuda.")]
-Channels = Annotated[str, Option(metavar="mix|split", help="split takes each channel for a speaker.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of your words or labels, such as cp1252. Default: UTF-8.")
+]
 Words = Annotated[
     Path | None, Option(metavar="PATH", help="Your own timed transcript, or a folder of them, in place of Whisper.")
 ]
@@ -44,11 +42,6 @@ Tags = Annotated[
 ]
 Results = Annotated[list[Path], Argument(metavar="RESULTS...", help="Saved by --json or --format json.")]
 Threads = Annotated[int | None, Option(metavar="N", help="Default: all cores.")]
-
-
-def split_list(values: list[str] | None) -> list[str]:
-    """The items of an option that may be repeated, and may hold several."""
-    return [item.strip() for value in values or [] for item in re.split("[,;]", value) if item.strip()]
 
 
 def parse_pair(item: str, usage: str, convert: Callable[[str], T]) -> tuple[str, T]:

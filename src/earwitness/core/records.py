@@ -1,6 +1,6 @@
 """The plain records that pass between stages. Times are seconds on the recording's clock."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
@@ -11,9 +11,15 @@ from earwitness.core import taxonomy
 
 SAMPLE_RATE = 16_000
 RESULT_VERSION = 1
+# The keys that mean something to us in a result's record.
+RECORD_KEYS = frozenset(
+    "version file error fingerprint offset duration language events looked_for words transcript spelling "
+    "track warnings models subtitles settings".split()
+)
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
+Progress = Callable[[float, float], None]  # how much is done, and the total (0 if that is not known)
 
 
 class Event(TypedDict):
@@ -106,6 +112,19 @@ class Annotations:
     subtitles: str | None = None
     marked: list[str] = field(default_factory=list)  # labels with a tier of their own, even an empty one
     among_words: list[Event] = field(default_factory=list)  # those events that the text itself names
+    fingerprint: str | None = None  # of the recording, where the file is one of our results
+    duration: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """A recording to work on or, with an `offset`, a part of one."""
+
+    file: str
+    offset: float | None = None
+    duration: float | None = None  # of the part; None: to the file's end
+    more: dict[str, Any] | None = None  # the other keys of its row in a list, which its result inherits
+    words: Annotations | None = None  # in the recogniser's place
 
 
 def is_vocal(event: Mapping[str, Any]) -> bool:
@@ -132,3 +151,11 @@ def event_line(event: Event) -> str:
 def channel_name(channel: int) -> str:
     """The speaker's name, where only the channel is known."""
     return f"channel {channel}"
+
+
+def is_record(document: Any) -> bool:
+    """Whether parsed JSON is a result's record. A manifest's row may have its keys too, but lists for events."""
+    if not isinstance(document, dict) or "file" not in document:
+        return False
+    events = document.get("events")
+    return "error" in document or (isinstance(events, list) and not any(isinstance(each, list) for each in events))

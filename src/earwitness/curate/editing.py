@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earwitness.audio import Progress, Recording
+from earwitness.audio import Recording
 from earwitness.audio.levels import FRAME_S
 from earwitness.audio.original import Block, Original
 from earwitness.audio.recording import check_rereadable
 from earwitness.core.class_names import any_class, resolve_class
 from earwitness.core.intervals import join, runs, subtract
-from earwitness.core.records import Annotations, Event
+from earwitness.core.records import Annotations, Event, Progress
 from earwitness.detect.detector import Detector
-from earwitness.errors import FormatError, OptionError
+from earwitness.errors import OptionError
 from earwitness.files.atomic import identity
-from earwitness.files.pairing import entry_for
 from earwitness.formats.reader import read_annotations
 from earwitness.merge.placement import LONGEST_WORD_S
+from earwitness.pipeline.namesakes import entry_for
 
 Span = tuple[float, float]
 
@@ -48,6 +48,7 @@ def edit(
     attenuate: Mapping[str, float] | None = None,
     cut: Iterable[str] = (),
     labels: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
     fade: float = 0.02,
     protect_speech: bool = True,
     detector: Detector | None = None,
@@ -65,12 +66,12 @@ def edit(
     original = Original(source, track, quiet=listens)  # the detector's pass gives the same warnings
     original.encoding(out)
     detector = detector or Detector.from_pretrained()
-    given = _read_labels(Path(labels), source) if labels else Annotations()
+    given = entry_for(str(source), read_annotations(Path(labels), encoding), Path(labels)) if labels else Annotations()
     events: list[Event] = [{**event, "label": any_class(event["label"])} for event in given.events]
     events = [event for event in events if event["prob"] >= detector.filter.min_prob]
     amounts = _amounts(attenuate or {}, cut, [*detector.classes, *(event["label"] for event in events)])
     if not labels and (off := [label for label in amounts if label not in detector.thresholds]):
-        raise OptionError(f"the detector does not report {off[0]}: switch it on with --thr, or give --labels")
+        raise OptionError(f"the detector does not report {off[0]}: give it a threshold, or give labels")
     speech: list[Span] = []
     if listens:
         found, speech = _listen(detector, Recording(source, track=track), progress)
@@ -89,14 +90,6 @@ def edit(
     return changes
 
 
-def _read_labels(path: Path, source: Path) -> Annotations:
-    found = read_annotations(path)
-    name = entry_for(str(source), found)
-    if name is None:
-        raise FormatError(f"{path} has no labels for {source.name}")
-    return found[name]
-
-
 def _amounts(attenuate: Mapping[str, float], cut: Iterable[str], present: list[str]) -> dict[str, float]:
     """`breath=-18` means what `breath=18` does."""
     amounts = {resolve_class(name, present): abs(db) for name, db in attenuate.items()}
@@ -106,7 +99,7 @@ def _amounts(attenuate: Mapping[str, float], cut: Iterable[str], present: list[s
         if amounts.setdefault(resolve_class(name, present), math.inf) < math.inf:
             raise OptionError(f"{name} cannot be both turned down and cut")
     if not amounts:
-        raise OptionError("nothing to do: give --attenuate CLASS=DB or --cut CLASS")
+        raise OptionError("nothing to do: name a class to attenuate or to cut")
     return amounts
 
 

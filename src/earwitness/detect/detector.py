@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from earwitness.audio import Progress, Recording, Source, many
+from earwitness.audio import Recording, Source
 from earwitness.audio.levels import FRAME_S
 from earwitness.core.filters import EventFilter, resolve_thresholds
-from earwitness.core.records import SAMPLE_RATE, Event, Failure, Floats, in_order
+from earwitness.core.records import SAMPLE_RATE, Event, Failure, Floats, Input, Progress, in_order
 from earwitness.detect.events import Tracker
 from earwitness.detect.model_folder import ModelConfig, check_profile, find_model, is_published
 from earwitness.detect.scan import Scan
 from earwitness.detect.scorer import Scorer, Scoring
 from earwitness.errors import ModelError, OptionError
+from earwitness.files.batch import as_inputs, process_all
+from earwitness.files.fingerprint import fingerprint
 from earwitness.merge.result import Result
 from earwitness.runtime.session import choose_device, thread_count
 
@@ -84,7 +86,11 @@ class Detector:
         self, inputs: Iterable[str | PathLike[str]], *, track: int | None = None
     ) -> Iterator[Result | Failure]:
         """A result for each file, in order, or a Failure. Several are read at once, to keep the cores busy."""
-        return many.run(self.analyse, inputs, track=track, side_by_side=self.side_by_side)
+
+        def one(item: Input, progress: Progress) -> Result:
+            return self.analyse(Recording(item.file, track=track), progress)
+
+        return process_all(one, as_inputs(inputs), self.concurrency)
 
     def stream(self, sample_rate: int = SAMPLE_RATE) -> "Stream":
         """For audio that is still arriving: `feed` it chunks, then `close` it."""
@@ -118,10 +124,14 @@ class Detector:
             track=recording.track,
             warnings=recording.warnings,
             models={"detector": self.config.name, "detector_licence": self.config.licence},
+            fingerprint=fingerprint(recording.file),
+            looked_for=[
+                label for label in self.classes if label in self.thresholds and label not in self.filter.hidden
+            ],
         )
 
     @property
-    def side_by_side(self) -> int:
+    def concurrency(self) -> int:
         """How many files to read at once, so that decoding does not leave the network idle."""
         return min(self.scorer.threads + 1, 16) if self.scorer.device == "cpu" else 64
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from earwitness.audio import Progress, Recording
-from earwitness.core.records import Event
+from earwitness.audio import Recording
+from earwitness.core.records import Event, Progress
 from earwitness.detect.events import Tracker
 from earwitness.detect.scorer import Stretch
 

@@ -3,60 +3,81 @@
 import glob
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from earwitness.core.records import Failure
+from earwitness.core.records import Failure, Input
 from earwitness.errors import FormatError
 from earwitness.files.media import is_media
-from earwitness.files.path_lists import read_list
-from earwitness.merge.result import Result
-
-LIST_ENDINGS = (".txt", ".lst", ".list", ".jsonl", ".csv", ".tsv")
+from earwitness.files.path_lists import is_list, read_list
 
 
-def is_list(name: str) -> bool:
-    return name.lower().endswith(LIST_ENDINGS) and os.path.isfile(name)
-
-
-def path_key(item: str | Result | Failure) -> bytes:
+def path_key(file: str, *details: object) -> bytes:
     """The same for a relative and an absolute path, and small enough to keep for millions."""
-    name = item if isinstance(item, str) else item.file or ""
-    return hashlib.blake2b(os.path.abspath(name).encode(errors="backslashreplace"), digest_size=15).digest()
+    text = "\0".join([os.path.abspath(file), *map(repr, details)])
+    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=15).digest()
 
 
-def find_inputs(names: Iterable[str | os.PathLike[str]]) -> list[str | Failure]:
-    """Each recording once, in the order given. A folder or pattern without any is a Failure."""
-    found: dict[bytes, str | Failure] = {}
+def find_inputs(names: Iterable[str | os.PathLike[str]]) -> list[Input | Failure]:
+    """Each recording, or each different row of a list, once and in order. A folder without any is a Failure."""
+    found: dict[bytes, Input | Failure] = {}
     for name in names:
         for item in _expand(os.fspath(name)):
-            found.setdefault(path_key(item), item)
+            row = (item.offset, item.duration, item.more) if isinstance(item, Input) else ()
+            found.setdefault(path_key(item.file, *row), item)
     return list(found.values())
 
 
-def _expand(name: str) -> Sequence[str | Failure]:
+def recordings_in(folder: Path) -> list[Path]:
+    return [Path(item.file) for item in find_inputs([folder]) if isinstance(item, Input)]
+
+
+def names_one_recording(names: Collection[str]) -> bool:
+    """As against several, a folder, a pattern or a list."""
+    name, *others = set(names)
+    return not (others or is_list(name) or _is_folder(name) or _is_pattern(name))
+
+
+def _is_folder(name: str) -> bool:
+    return name != "-" and os.path.isdir(name)
+
+
+def _is_pattern(name: str) -> bool:
+    return not os.path.lexists(name) and glob.escape(name) != name
+
+
+def _expand(name: str) -> Sequence[Input | Failure]:
     if is_list(name):
         try:
             return list(read_list(name)) or [Failure(name, "not an audio or video file, or a list of them")]
         except (FormatError, OSError) as error:
             return [Failure(name, str(error).removeprefix(name).lstrip(",: "))]
-    if os.path.isdir(name) and name != "-":
+    if _is_folder(name):
         return list(_walk(name, set())) or [Failure(name, "the folder holds no audio or video files")]
-    if os.path.lexists(name) or glob.escape(name) == name:
-        return [name]
-    matches = sorted(glob.glob(os.path.expanduser(name), recursive=True))
+    if _is_pattern(name):
+        return _matches(name)
+    return [Input(name)]
+
+
+def _matches(pattern: str) -> Sequence[Input | Failure]:
+    matches = sorted(glob.glob(os.path.expanduser(pattern), recursive=True))
     if not matches:
-        return [Failure(name, "no such file, and no file matches it as a pattern")]
-    ends_openly = any(character in Path(name).suffix for character in "*?[") or not Path(name).suffix
-    found: list[str | Failure] = []
+        return [Failure(pattern, "no such file, and no file matches it as a pattern")]
+    ending = Path(pattern).suffix
+    names_an_ending = bool(ending) and glob.escape(ending) == ending
+    found: list[Input | Failure] = []
     for match in matches:
-        found += _walk(match, set()) if os.path.isdir(match) else [match] if is_media(match) or not ends_openly else []
-    return found or [Failure(name, "the pattern matches no audio or video files")]
+        if os.path.isdir(match):
+            found += _walk(match, set())
+        elif names_an_ending or is_media(match):
+            found.append(Input(match))
+    return found or [Failure(pattern, "the pattern matches no audio or video files")]
 
 
-def _walk(folder: str, above: set[str]) -> Iterator[str | Failure]:
+def _walk(folder: str, above: set[str]) -> Iterator[Input | Failure]:
     """Follows links, but not round in a circle. Hidden entries, such as macOS's `._` files, are left out."""
-    if (real := os.path.realpath(folder)) in above:
+    real = os.path.realpath(folder)
+    if real in above:
         return
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
@@ -69,4 +90,4 @@ def _walk(folder: str, above: set[str]) -> Iterator[str | Failure]:
         if entry.is_dir():
             yield from _walk(entry.path, above | {real})
         elif is_media(entry.name):
-            yield entry.path
+            yield Input(entry.path)

@@ -31,11 +31,6 @@ class NameIndex:
         return found[0] if found else None
 
 
-def entry_for(recording: str, names: Collection[str]) -> str | None:
-    """Which of the recordings that a file names is this one. A file's only entry is, whatever its name."""
-    return next(iter(names)) if len(names) == 1 else NameIndex(names).only(recording)
-
-
 def _endings(name: str) -> list[tuple[str, ...]]:
     """The longest first."""
     path = Path(folded(name).replace("\\", "/"))

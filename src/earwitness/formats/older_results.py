@@ -1,4 +1,4 @@
-"""Migrating the records of 0.2.0, whose transcript alone shows their words' spacing and their tags' spelling."""
+"""Migrating the records of 0.2.0, which do not state their spacing, their spelling or the classes looked for."""
 
 import logging
 from collections.abc import Iterator
@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
+from earwitness.core import taxonomy
+from earwitness.core.class_names import any_class
 from earwitness.core.records import Word
 from earwitness.core.writing import needs_space
 from earwitness.errors import EarwitnessError
@@ -15,11 +17,27 @@ from earwitness.merge.spelling import OWN, Spelling
 from earwitness.merge.tag_text import TAG, parse
 
 _TAGS_BETWEEN_WORDS = 400  # characters
+_EMBEDDED = ("earwitness-detector", "earwitness-fast")
+_OFF_IN_EMBEDDED = frozenset({"burp", "tv_speaker", "hiccup", "phone_vibrate", "whisper", "cheer", "buzzer"})
 _MARK = "\0"  # stands for a tag
 
 log = logging.getLogger(__name__)
 
 _load_spelling = lru_cache(8)(load_spelling)
+
+
+def classes_looked_for(result: Result) -> list[str] | None:
+    """As the record states them, or as far as its settings and its detector tell. None if it has neither."""
+    if result.looked_for is not None or result.settings is None:
+        return result.looked_for
+    settings = result.settings
+    missing = {any_class(str(name)) for name in settings.get("hide") or []}
+    if settings.get("command") == "bursts":
+        missing |= {*taxonomy.BACKGROUND, *taxonomy.IN_ANY_SPEECH}
+    elif result.models.get("detector") in _EMBEDDED:
+        missing |= _OFF_IN_EMBEDDED - {any_class(str(name)) for name in settings.get("thresholds") or []}
+    known = dict.fromkeys([*taxonomy.CLASSES, *(event["label"] for event in result.events)])
+    return [label for label in known if label not in missing]
 
 
 def with_transcript(result: Result, transcript: str) -> Result:

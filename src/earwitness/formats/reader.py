@@ -4,16 +4,15 @@ import json
 import re
 from pathlib import Path
 
-from earwitness.core.records import Annotations
+from earwitness.core.records import Annotations, is_record
 from earwitness.errors import FormatError
 from earwitness.files.json_lines import json_objects
 from earwitness.files.text import EncodingError, place, read_text
 from earwitness.formats import ctm, cues
 from earwitness.formats.event_table import NotAnEventTableError, read_event_table
 from earwitness.formats.recognisers import read_recognised
-from earwitness.formats.results import is_record, read_results
+from earwitness.formats.results import read_as_annotations
 from earwitness.formats.textgrid import read_textgrid
-from earwitness.merge.result import Result
 
 _JSON = re.compile(r"\s*(\{|\[\s*[{\]])")
 
@@ -49,8 +48,7 @@ def read_annotations(path: Path, encoding: str | None = None) -> dict[str, Annot
 def _json(text: str, path: Path) -> dict[str, Annotations]:
     first, end = json.JSONDecoder().raw_decode(text, len(text) - len(text.lstrip()))
     if is_record(first[0] if first and isinstance(first, list) else first):
-        saved = (outcome for outcome in read_results(path) if isinstance(outcome, Result))
-        return {r.file or "": Annotations(r.words, r.events, r.language, r.subtitles) for r in saved}
+        return read_as_annotations(path)
     is_lines = text[end:].strip() and "start" in first  # a segment or a word on each line
     document = [item for _, item in json_objects(text.split("\n"))] if is_lines else first
     if text[end:].strip() and not is_lines:

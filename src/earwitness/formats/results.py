@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 
 import msgspec
 
-from earwitness.core.records import RESULT_VERSION, Event, Failure, Word
+from earwitness.core.records import RESULT_VERSION, Annotations, Event, Failure, Word, is_record
 from earwitness.core.writing import usual_space
 from earwitness.files.json_lines import read_json_lines
 from earwitness.files.schema import Probability, Seconds, check_version, other_keys, validate
@@ -58,6 +58,9 @@ class StoredResult(msgspec.Struct):
     models: dict[str, str] = {}
     subtitles: str | None = None
     settings: dict[str, Any] | None = None
+    fingerprint: str | None = None
+    offset: Seconds | None = None
+    looked_for: list[str] | None = None
 
 
 class StoredFailure(msgspec.Struct):
@@ -75,12 +78,27 @@ def read_results(path: str | os.PathLike[str], *, words: bool = True) -> Iterato
     return read_json_lines(path, lambda record: from_record(record, words))
 
 
-def is_record(document: Any) -> bool:
-    """A manifest's rows may have `file` and `events` too, but their events are lists."""
-    if not isinstance(document, dict) or "file" not in document:
-        return False
-    events = document.get("events")
-    return "error" in document or (isinstance(events, list) and not any(isinstance(each, list) for each in events))
+def read_as_annotations(path: str | os.PathLike[str]) -> dict[str, Annotations]:
+    """Saved results as words and labels, by their recordings' names. The parts of one recording are put together."""
+    by_name: dict[str, list[Result]] = {}
+    for outcome in read_results(path):
+        if isinstance(outcome, Result):
+            by_name.setdefault(outcome.file or "", []).append(outcome)
+    return {name: _annotations(name, results) for name, results in by_name.items()}
+
+
+def _annotations(name: str, results: list[Result]) -> Annotations:
+    if len({result.fingerprint for result in results}) > 1:
+        raise ValueError(f"it has results of different recordings that are all named {name}")
+    last = results[-1]
+    if last.offset is None:
+        return Annotations(
+            last.words, last.events, last.language, last.subtitles, fingerprint=last.fingerprint, duration=last.duration
+        )
+    parts = [result.on_file_clock() for result in sorted(results, key=lambda result: result.offset or 0)]
+    words = None if last.words is None else [word for part in parts for word in part.words or []]
+    events = [event for part in parts for event in part.events]
+    return Annotations(words, events, last.language, fingerprint=last.fingerprint)
 
 
 def from_record(record: Any, words: bool = True) -> Outcome:
@@ -103,6 +121,9 @@ def from_record(record: Any, words: bool = True) -> Outcome:
         spelling=stored.spelling or OWN,
         subtitles=stored.subtitles,
         settings=stored.settings,
+        fingerprint=stored.fingerprint,
+        offset=stored.offset,
+        looked_for=stored.looked_for,
         more=other_keys(record, StoredResult),
     )
     if stored.spelling is None and stored.transcript and result.words is not None:

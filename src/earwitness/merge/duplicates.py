@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from earwitness.core import taxonomy
 from earwitness.core.intervals import OverlapIndex
 from earwitness.core.writing import letters
-from earwitness.merge.words import read_words
+from earwitness.merge.words import as_tokens
 
 E = TypeVar("E", bound=Mapping[str, Any])
 
@@ -20,7 +20,7 @@ def clean(words: Iterable[Any], events: Iterable[E]) -> list[E]:
     events = list(events)
     if not any(event["label"] in taxonomy.SPELLED_OUT for event in events):
         return events
-    tokens = read_words(words)
+    tokens = as_tokens(words)
     index = OverlapIndex((token.start, token.end) for token in tokens)
 
     def is_spelled_out(event: E) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from earwitness.core.records import RESULT_VERSION, Event, Failure, Word, event_line
@@ -25,6 +25,9 @@ class Result:
     spelling: Spelling = OWN  # of the tags in the transcript
     subtitles: str | None = None  # the SRT or WebVTT text that the words came from
     settings: dict[str, Any] | None = None  # the job, and its options that are not the defaults
+    fingerprint: str | None = None  # of the file, which tells it from a namesake
+    offset: float | None = None  # where in the file this part begins. Times count from there
+    looked_for: list[str] | None = None  # the classes that were on, and not hidden
     more: dict[str, Any] = field(default_factory=dict)  # any other keys of the record
 
     @property
@@ -52,6 +55,19 @@ class Result:
             return self.transcript.split("\n")
         return [event_line(event) for event in self.events]
 
+    def on_file_clock(self) -> "Result":
+        """A part's result, with times that count from the start of its file."""
+        if not self.offset:
+            return self
+        offset = self.offset
+
+        def moved(time: float) -> float:
+            return round(time + offset, 3)
+
+        events = [event | {"start": moved(event["start"]), "end": moved(event["end"])} for event in self.events]
+        words = self.words and [replace(word, start=moved(word.start), end=moved(word.end)) for word in self.words]
+        return replace(self, duration=moved(self.duration), events=events, words=words, offset=0.0)
+
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` writes."""
         record: dict[str, Any] = {
@@ -66,8 +82,9 @@ class Result:
             record["transcript"] = self.transcript
             record["spelling"] = self.spelling.to_dict()
         record |= {"track": self.track, "warnings": self.warnings, "models": self.models}
-        optional = {"subtitles": self.subtitles, "settings": self.settings}
-        record |= {key: value for key, value in optional.items() if value is not None}
+        for key in ("offset", "fingerprint", "looked_for", "subtitles", "settings"):
+            if getattr(self, key) is not None:
+                record[key] = getattr(self, key)
         return record | {key: value for key, value in self.more.items() if key not in record}
 
 

@@ -14,6 +14,11 @@ class Spelling:
     turn: str = _TURN  # what begins a speaker's turn
     times: bool = False  # whether our own tags hold their start and end
 
+    @property
+    def numbers_speakers(self) -> bool:
+        """A synthesiser that reads `[S1]` needs it before a single speaker's text too."""
+        return "{number}" in self.turn and "{speaker}" not in self.turn
+
     def writes(self, label: str) -> bool:
         return self.table is None or bool(self.marks(label, vocal=True))
 

@@ -10,7 +10,7 @@ from earwitness.core.records import is_vocal
 from earwitness.core.writing import is_unspaced
 from earwitness.merge.placement import Timeline
 from earwitness.merge.spelling import OWN, Spelling
-from earwitness.merge.words import Token, read_words
+from earwitness.merge.words import Token, as_tokens
 
 SAME_SPAN_S = 1.5  # a background sound that returns this soon, with no word between, stays one span
 
@@ -56,7 +56,7 @@ def pieces(
     words: Iterable[Any], events: Iterable[Mapping[str, Any]], spelling: Spelling = OWN
 ) -> Iterator[tuple[str, Token | Tag]]:
     """The words and tags in reading order, each with the space (if any) before it."""
-    tokens = read_words(words)
+    tokens = as_tokens(words)
     for slot, tags in enumerate(_tags(_place(Timeline(tokens), events, spelling), len(tokens))):
         before = tokens[slot - 1] if slot else None
         after = tokens[slot] if slot < len(tokens) else None

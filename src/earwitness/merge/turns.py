@@ -33,9 +33,10 @@ def write_turns(words: Sequence[Word], events: Sequence[Event], spelling: Spelli
         text = spelled_text(turn.words, clean(turn.words, turn.events), spelling)
         if not text:
             continue
-        if turn.speaker:
-            number = numbers.setdefault(turn.speaker, len(numbers) + 1)
-            text = f"{spelling.speaker(turn.speaker, number)} {text}"
+        if turn.speaker or spelling.numbers_speakers:
+            name = turn.speaker or ""
+            number = numbers.setdefault(name, len(numbers) + 1)
+            text = f"{spelling.speaker(name, number)} {text}"
         lines.append(text)
     return "\n".join(lines)
 

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from earwitness.core.writing import needs_space
+from earwitness.core.records import Word
+from earwitness.core.writing import needs_space, usual_space
+from earwitness.errors import OptionError
 
 
 class Token(NamedTuple):
@@ -18,7 +20,7 @@ class Token(NamedTuple):
         return (self.start + self.end) / 2
 
 
-def read_words(words: Iterable[Any]) -> list[Token]:
+def as_tokens(words: Iterable[Any]) -> list[Token]:
     """Accepts (word, start, end) sequences, and mappings or objects with those three names."""
     rows = [_fields(word) for word in words]
     # A recogniser that marks any space has marked them all. Otherwise the script decides.
@@ -37,6 +39,37 @@ def read_words(words: Iterable[Any]) -> list[Token]:
         Token(word, start, max(start, end), spaced)
         for (word, spaced), start, end in zip(texts, filled[::2], filled[1::2], strict=True)
     ]
+
+
+def as_words(words: Iterable[Any]) -> list[Word]:
+    """The same as records, which keep any speaker, channel and confidence that they had."""
+    try:
+        given = [word for word in words if _fields(word)[0].strip()]
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+        raise OptionError(f"each word must be (word, start, end), or have those three names: {error}") from error
+    if given and all(_fields(word)[1:] == (None, None) for word in given):
+        raise OptionError("the words have no times")
+    records: list[Word] = []
+    for word, token in zip(given, as_tokens(given), strict=True):
+        spaced = token.spaced if records else usual_space("", token.text)
+        start = max(0.0, token.start)
+        records.append(
+            Word(
+                f" {token.text}" if spaced else token.text,
+                start,
+                max(start, token.end),
+                speaker=None if _detail(word, "speaker") is None else str(_detail(word, "speaker")),
+                channel=_detail(word, "channel"),
+                estimated=bool(_detail(word, "estimated")) or None in _fields(word),
+                prob=_known(_detail(word, "prob", "probability")),
+            )
+        )
+    return records
+
+
+def _detail(word: Any, *names: str) -> Any:
+    values = (word.get(name) if isinstance(word, Mapping) else getattr(word, name, None) for name in names)
+    return next((value for value in values if value is not None), None)
 
 
 def _fields(word: Any) -> tuple[str, float | None, float | None]:

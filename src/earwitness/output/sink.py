@@ -1,155 +1,133 @@
-"""Where a command's results go: stdout, a file of records, a table, or a file for each format."""
+"""Where a run's results go: a file of records, a table, and a file for each format."""
 
 import logging
-import os
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, Self
 
-from earwitness.cli.groups import Output
-from earwitness.cli.options import split_list
-from earwitness.cli.progress import ProgressBar
-from earwitness.core.records import Failure
+from earwitness.core.records import Failure, Input
 from earwitness.errors import EarwitnessError, OptionError
 from earwitness.files.atomic import identity, write_text
-from earwitness.files.media import is_media
-from earwitness.files.output_names import mirror
+from earwitness.files.text import place
 from earwitness.formats.totals import Totals
-from earwitness.merge.result import Result, json_line
+from earwitness.merge.result import Outcome, Result
+from earwitness.output.options import Outputs
+from earwitness.output.results_file import ResultsFile
+
+if TYPE_CHECKING:
+    from earwitness.output.exporter import Exporter
 
 log = logging.getLogger(__name__)
 
 
-class Sink:
-    """Checks the outputs when it is made, before any work is done.
+@dataclass(frozen=True)
+class Summary:
+    """How a run ended. A resumed run counts the earlier records too."""
 
-    `files` are the recordings, `named` is how the user gave them, and `others` are further inputs.
+    results: int
+    failed: int  # inputs that gave no result
+    unwritten: int  # results whose files could not all be written
+
+    @property
+    def ok(self) -> bool:
+        return not (self.failed or self.unwritten)
+
+
+class Sink:
+    """Checks the outputs when it is made and entered, before any work is done.
+
+    `named` is how the user gave the `inputs`. Neither those nor `other_inputs` are ever replaced.
     """
 
     def __init__(
-        self, output: Output, files: list[str], named: list[str], others: Iterable[Path] = (), *, resume: bool = False
+        self,
+        outputs: Outputs,
+        inputs: Sequence[Input | Failure],
+        named: Iterable[str] = (),
+        other_inputs: Sequence[Path] = (),
+        *,
+        resume: bool = False,
     ) -> None:
-        self._output, self._count = output, 0
-        self._several = len(files) > 1 or (
-            bool(named) and set(files) != set(named)
-        )  # so that text needs its file's name
-        self._path = None if output.json is None or str(output.json) == "-" else output.json
-        self._totals = Totals() if output.table else None
-        self._resumed: Path | None = None
-        if resume and (self._path is None or (self._path.exists() and not self._path.is_file())):
-            raise OptionError("--resume needs --json with the name of a file")
-        others, single = list(others), [path for path in (self._path, output.table) if path]
-        inputs = {identity(path) for path in others} if single else set()
-        if replaced := [path for path in single if identity(path) in inputs]:
-            raise OptionError(f"writing {replaced[0]} would replace an input: choose another name")
-        if self._path:
-            _check_replaceable(self._path)
-        if output.table and (output.table.suffix.lower() not in (".csv", ".tsv") or output.table == self._path):
-            raise OptionError(f"--table needs a .csv or .tsv file of its own, got {output.table}")
-        self._exporter = None
-        if output.format or output.out_dir:
-            from earwitness.output.subtitles.preset import load_preset
-            from earwitness.output.writers import Exporter, Style, check_formats
+        self.path = Path(outputs.json) if outputs.json else None
+        self._table = Path(outputs.table) if outputs.table else None
+        if resume and self.path is None:
+            raise OptionError("resuming needs the name of a JSON Lines file for the records")
+        single = [path for path in (self.path, self._table) if path]
+        for path in single:
+            if identity(path) in map(identity, other_inputs):
+                raise OptionError(f"writing {path} would replace an input: choose another name")
+        if self._table and (self._table.suffix.lower() not in (".csv", ".tsv") or self._table == self.path):
+            raise OptionError(f"the table needs a .csv or .tsv file of its own, got {self._table}")
+        self._records = ResultsFile(self.path, resume=resume) if self.path else None
+        self._totals = Totals()
+        self._exporter: Exporter | None = None
+        if outputs.writes_files:
+            from earwitness.output import exporter  # late: its writers are slow to import
 
-            formats = check_formats(split_list(output.format) or ["txt"])
-            style = Style(load_preset(output.preset), output.sounds_only, output.reflow)
-            kept: list[str | Path] = [*files, *others, *single]
-            self._exporter = Exporter(output.out_dir or Path(), formats, style, mirror(files, named), kept)
+            self._exporter = exporter.Exporter(outputs, inputs, named, [*other_inputs, *single])
+        self._stack = ExitStack()
+        self.results = self.failed = self.unwritten = 0
 
-    @contextmanager
-    def resumed(self, settings: dict[str, Any], detector: str) -> Iterator[Iterator[Result | Failure]]:
-        """Gives what an earlier run wrote, after which `take` goes on. No other run may resume it meanwhile."""
-        from filelock import FileLock, Timeout
+    def __enter__(self) -> Self:
+        if self._records:
+            self._stack.enter_context(self._records)
+        return self
 
-        from earwitness.output.resume import earlier_outcomes, unfinished
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
 
-        def counted(path: Path) -> Iterator[Result | Failure]:
-            for outcome in earlier_outcomes(path, settings, detector) if path.exists() else ():
-                self._count += 1
-                if self._totals:
-                    self._totals.add(outcome)
-                yield outcome
+    def earlier_records(self) -> Iterator[tuple[Any, Outcome]]:
+        """Each record of the run that is resumed, and its outcome without the words."""
+        from earwitness.formats.results import from_record
 
-        path = Path(str(self._path)).resolve()
-        lock = FileLock(path.with_name(f".{path.name}.lock"), blocking=False)
+        assert self._records
+        for number, record in self._records.earlier_records():
+            with place(self.path), place(f"line {number}"):
+                outcome = from_record(record, words=False)
+            yield record, outcome
+
+    def add(self, outcome: Outcome, position: int, near: Path | None = None) -> None:
+        """Write the outcome of the input at `position`. Its recording is also looked for from the folder `near`."""
+        self.count(outcome)
+        had_files = self._exporter is not None and self._exporter.has_any(position)
+        written = self.write_files(outcome, position, near)
+        # A record tells a resumed run that the input's files, if they exist, are this result's.
+        if self._records and (written or not had_files):
+            self._records.add(outcome)
+
+    def count(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Result):
+            self.results += 1
+        else:
+            self.failed += 1
+        if self._table:
+            self._totals.add(outcome)
+
+    def lacks_files(self, position: int) -> bool:
+        return self._exporter is not None and bool(self._exporter.missing(position))
+
+    def write_files(
+        self, outcome: Outcome, position: int, near: Path | None = None, only_missing: bool = False
+    ) -> bool:
+        if self._exporter is None or isinstance(outcome, Failure):
+            return True
         try:
-            lock.acquire()
-        except Timeout:
-            raise OptionError(f"another run is writing {self._path}") from None
-        try:
-            self._resumed = unfinished(path, _partial(path))
-            yield counted(self._resumed)
-        finally:
-            lock.release()
-            with suppress(OSError):
-                os.unlink(lock.lock_file)
+            self._exporter.write(outcome, position, near, only_missing)
+        except (EarwitnessError, OSError) as error:
+            self.unwritten += 1
+            log.error("%s: %s", outcome.file, error)
+            return False
+        return True
 
-    def take(self, outcomes: Iterable[tuple[Result | Failure, Path | None]], bar: ProgressBar) -> int:
-        """Write each outcome, which comes with its audio file. Gives the number that could not be written."""
-        unwritten = 0
-        with self._stream() as stream:
-            for outcome, audio in outcomes:
-                self._count += 1
-                if self._totals:
-                    self._totals.add(outcome)
-                try:
-                    if self._exporter and isinstance(outcome, Result):
-                        self._exporter.write(outcome, audio)
-                except (EarwitnessError, OSError) as error:
-                    unwritten += 1
-                    log.error("%s: %s", outcome.file, error)
-                if text := self._text(outcome):  # last, since a record tells --resume that all of this is done
-                    with bar.paused(stream.isatty()):
-                        print(text, file=stream, flush=True)
-                bar.finished(outcome.file)
-        if self._path:
-            log.info("wrote %d record(s) to %s", self._count, self._path)
-        if self._totals and (table := self._output.table):
-            write_text(table, self._totals.text("," if table.suffix.lower() == ".csv" else "\t"))
-            log.info("wrote %d row(s) to %s", self._count, table)
+    def finish(self) -> Summary:
+        if self._records:
+            self._records.finish()
+        all_failed = self.failed and not self.results
+        if self._table and not (all_failed and self._table.exists()):
+            write_text(self._table, self._totals.text("," if self._table.suffix.lower() == ".csv" else "\t"))
+            log.info("wrote %d row(s) to %s", self.results + self.failed, self._table)
         if self._exporter:
-            log.info("wrote %d file(s) to %s", self._exporter.written, self._output.out_dir or "the current folder")
-        return unwritten
-
-    def _text(self, outcome: Result | Failure) -> str:
-        if self._output.json:
-            return json_line(outcome)
-        if isinstance(outcome, Failure) or self._exporter or self._output.table:
-            return ""
-        lines = outcome.lines()
-        if not (self._several or any(lines)):
-            log.info("%s: nothing found", outcome.file)
-        return "\n".join(f"{outcome.file}\t{line}" if self._several else line for line in lines)
-
-    @contextmanager
-    def _stream(self) -> Iterator[TextIO]:
-        """Earlier results are replaced only by a finished run. An interrupted one stays beside them."""
-        if self._path is None:
-            yield sys.stdout
-            return
-        path = self._path.resolve() if self._path.is_file() or self._resumed else self._path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        working = self._resumed or (_partial(path) if path.is_file() and path.stat().st_size else path)
-        with working.open("a" if self._resumed else "w", encoding="utf-8", newline="\n") as file:
-            yield file
-        if working.name != path.name:
-            working.replace(path)
-
-
-def _partial(path: Path) -> Path:
-    return path.with_name(path.name + ".partial")
-
-
-def _check_replaceable(path: Path) -> None:
-    """`--json *.wav`, with the output's name forgotten, must not destroy a recording."""
-    if path.is_dir() or is_media(path):
-        raise OptionError(f"--json needs a file name such as results.jsonl, got {path}")
-    if path.is_file():
-        with path.open("rb") as file:
-            beginning = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
-        if beginning and not b'{"version"'.startswith(beginning[:10]):
-            raise OptionError(
-                f"{path} exists and does not hold earwitness results: delete it, or give --json another name"
-            )
+            log.info("wrote %d file(s) to %s", self._exporter.written, self._exporter.folder_name)
+        return Summary(self.results, self.failed, self.unwritten)

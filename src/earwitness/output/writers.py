@@ -1,12 +1,11 @@
 """A result, written in the formats of other tools."""
 
-import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from earwitness.errors import OptionError
 from earwitness.files.atomic import identity, write_text
@@ -14,32 +13,11 @@ from earwitness.files.tables import table_text
 from earwitness.formats.event_table import write_audacity, write_dcase
 from earwitness.formats.textgrid import write_textgrid
 from earwitness.merge.result import Result, json_line
+from earwitness.output.recordings import find_recording
 from earwitness.output.subtitles.preset import Preset, load_preset
 
 if TYPE_CHECKING:
     from earwitness.formats.cues import Subtitles
-
-ENDINGS = {
-    "audacity": ".audacity.txt",
-    "limits": ".limits.txt",
-    "txt": ".txt",
-    "json": ".json",
-    "srt": ".srt",
-    "vtt": ".vtt",
-    "textgrid": ".TextGrid",
-    "eaf": ".eaf",
-    "tsv": ".tsv",
-    "html": ".html",
-}
-
-log = logging.getLogger(__name__)
-
-
-def check_formats(names: Iterable[str]) -> list[str]:
-    formats = list(dict.fromkeys(name.lower().lstrip(".") for name in names))
-    if unknown := [name for name in formats if name not in ENDINGS]:
-        raise OptionError(f"unknown format {unknown[0]!r}: choose from {', '.join(sorted(ENDINGS))}")
-    return formats
 
 
 @dataclass(frozen=True)
@@ -61,67 +39,66 @@ class Export:
     folder: Path = Path()
 
     def text(self, format: str) -> str:
-        match format:
-            case "srt" | "vtt":
-                return self._subtitles.to(format).text()
-            case "limits":
-                return table_text([("cue", "start", "fault", "text"), *self.broken_limits], "\t")
-            case "eaf":
-                from earwitness.formats.eaf import write_eaf
-
-                return write_eaf(self.result, self.audio or Path(self.result.file or "audio.wav"), self.folder)
-            case "html":
-                from earwitness.output.review.page import write_page
-
-                return write_page(self.result, self.audio)
-            case "txt":
-                return "".join(f"{line}\n" for line in self.result.lines())
-            case "json":
-                return json_line(self.result) + "\n"
-        return {"textgrid": write_textgrid, "audacity": write_audacity, "tsv": write_dcase}[format](self.result)
+        return FORMATS[format].write(self)
 
     @cached_property
-    def _subtitles(self) -> "Subtitles":
+    def subtitles(self) -> "Subtitles":
         from earwitness.output.subtitles.compose import compose
 
-        return compose(self.result, self.style.preset, sounds_only=self.style.sounds_only, reflow=self.style.reflow)
+        style = self.style
+        return compose(self.result.on_file_clock(), style.preset, sounds_only=style.sounds_only, reflow=style.reflow)
 
     @cached_property
     def broken_limits(self) -> list[tuple[int, float, str, str]]:
         from earwitness.output.subtitles.limits import broken_limits
 
-        return list(broken_limits(self._subtitles, self.style.preset))
+        return list(broken_limits(self.subtitles, self.style.preset))
 
 
-class Exporter:
-    """Writes many results below one folder. `stems` are from `names.mirror`, and no file of `inputs` is replaced."""
+def _limits(export: Export) -> str:
+    return table_text([("cue", "start", "fault", "text"), *export.broken_limits], "\t")
 
-    def __init__(
-        self, folder: Path, formats: list[str], style: Style, stems: dict[str, Path], inputs: Iterable[str | Path]
-    ) -> None:
-        self._folder, self._formats, self._style, self._stems = folder, formats, style, stems
-        self.written = 0
-        if folder.exists() and not folder.is_dir():
-            raise OptionError(f"--out-dir needs a folder, got the file {folder}")
-        owners: dict[object, str] = {identity(path): f"the input {path}" for path in inputs}
-        for file in stems:
-            for path in self._paths(file).values():
-                if (key := identity(path)) in owners:
-                    raise OptionError(f"writing {path} would replace {owners[key]}: choose another --out-dir")
-                owners[key] = f"an output of {file}"
 
-    def write(self, result: Result, audio: Path | None) -> None:
-        paths = self._paths(result.file or "")
-        export = Export(result, self._style, audio, paths[self._formats[0]].parent)
-        for format, path in paths.items():
-            write_text(path, export.text(format))
-            self.written += 1
-        if {"srt", "vtt"} & paths.keys() and (broken := len(export.broken_limits)):
-            listed = f"see {paths['limits']}" if "limits" in paths else "--format limits lists them"
-            log.warning("%s: %d cue(s) break the preset's limits: %s", result.file, broken, listed)
+def _eaf(export: Export) -> str:
+    from earwitness.formats.eaf import write_eaf
 
-    def _paths(self, file: str) -> dict[str, Path]:
-        return {format: self._folder / f"{self._stems[file]}{ENDINGS[format]}" for format in self._formats}
+    return write_eaf(
+        export.result.on_file_clock(), export.audio or Path(export.result.file or "audio.wav"), export.folder
+    )
+
+
+def _html(export: Export) -> str:
+    from earwitness.output.review.page import write_page
+
+    return write_page(export.result, export.audio)
+
+
+class Format(NamedTuple):
+    ending: str
+    write: Callable[[Export], str]
+    needs_audio: bool = False
+
+
+# Longer endings come before those that they end in. What is opened beside the recording is on its clock.
+FORMATS = {
+    "audacity": Format(".audacity.txt", lambda export: write_audacity(export.result.on_file_clock())),
+    "limits": Format(".limits.txt", _limits),
+    "txt": Format(".txt", lambda export: "".join(f"{line}\n" for line in export.result.lines())),
+    "json": Format(".json", lambda export: json_line(export.result) + "\n"),
+    "srt": Format(".srt", lambda export: export.subtitles.to("srt").text()),
+    "vtt": Format(".vtt", lambda export: export.subtitles.to("vtt").text()),
+    "textgrid": Format(".TextGrid", lambda export: write_textgrid(export.result.on_file_clock())),
+    "eaf": Format(".eaf", _eaf, needs_audio=True),
+    "tsv": Format(".tsv", lambda export: write_dcase(export.result.on_file_clock())),
+    "html": Format(".html", _html, needs_audio=True),
+}
+
+
+def check_formats(names: Iterable[str]) -> list[str]:
+    formats = list(dict.fromkeys(name.lower().lstrip(".") for name in names))
+    if unknown := [name for name in formats if name not in FORMATS]:
+        raise OptionError(f"unknown format {unknown[0]!r}: choose from {', '.join(sorted(FORMATS))}")
+    return formats
 
 
 def save(
@@ -134,9 +111,11 @@ def save(
     reflow: bool = False,
 ) -> None:
     """Write one result. Without `format`, the path's ending names it."""
-    path, audio = Path(path), Path(result.file) if result.file and os.path.isfile(result.file) else None
-    named = next((name for name, ending in ENDINGS.items() if path.name.lower().endswith(ending.lower())), path.suffix)
-    (format,) = check_formats([format or named])
-    if audio and identity(audio) == identity(path):
+    path = Path(path)
+    by_ending = (name for name, each in FORMATS.items() if path.name.lower().endswith(each.ending.lower()))
+    (format,) = check_formats([format or next(by_ending, path.suffix)])
+    if result.file and os.path.isfile(path) and identity(result.file) == identity(path):
         raise OptionError(f"writing {path} would replace the recording")
-    write_text(path, Export(result, Style(load_preset(preset), sounds_only, reflow), audio, path.parent).text(format))
+    audio = find_recording(result) if FORMATS[format].needs_audio else None
+    style = Style(load_preset(preset), sounds_only, reflow)
+    write_text(path, Export(result, style, audio, path.parent).text(format))

@@ -1,108 +1,122 @@
-"""The main job: a recording in, words and events out."""
+"""The pipeline as Python users call it: once, or loaded for many recordings."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
-from earwitness.asr.whisper import Recogniser
-from earwitness.audio import Progress, Recording, Source, many
-from earwitness.core.records import SAMPLE_RATE, Failure, within
+from earwitness.audio import Recording, Source
+from earwitness.audio.container import is_pipe
+from earwitness.core.records import SAMPLE_RATE, Annotations, Input, Progress
 from earwitness.detect.detector import Detector
-from earwitness.merge.result import Result
-from earwitness.merge.sounds import unite
-from earwitness.merge.spelling import Spelling
-from earwitness.pipeline.channels import analyse_channels, is_split
-from earwitness.pipeline.jobs import Finisher, Job, Worker, with_words
-from earwitness.whisper.step import MOST_ROWS
+from earwitness.errors import OptionError
+from earwitness.files.batch import as_inputs
+from earwitness.merge.result import Outcome, Result
+from earwitness.merge.words import as_words
+from earwitness.pipeline.options import Options
+from earwitness.pipeline.pipeline import Pipeline
+from earwitness.pipeline.transcripts import Transcripts
 
-LONG_S = 120
+Words = str | os.PathLike[str] | Iterable[Any]  # a transcript's file or folder, or (word, start, end) items
+
+_OF_THE_DETECTOR = {"model", "profile", "thresholds", "hide", "min_prob"}
 
 
 class Transcriber:
-    """A detector and a recogniser, loaded once for many recordings.
-
-    `language` is detected for each recording unless given. `vad=False` lets Whisper hear what the
-    detector does not take for speech, such as singing. `times` puts times inside the tags.
-    """
-
-    side_by_side = MOST_ROWS
+    """A detector and a recogniser, loaded once for many recordings. It takes the options of `transcribe`."""
 
     def __init__(
         self,
         detector: Detector | None = None,
-        asr_model: str | Path = "small",
+        asr_model: str | Path | None = "small",
         *,
         language: str | None = None,
         vad: bool = True,
+        words: str | Path | None = None,
+        encoding: str | None = None,
+        channels: str = "mix",
+        tags: str | Path | None = None,
         times: bool = False,
+        captions: bool | str | Path = False,
+        model: str | Path | None = None,
+        profile: str = "balanced",
+        thresholds: Mapping[str, float] | None = None,
+        hide: Iterable[str] = (),
+        min_prob: float = 0.0,
+        track: int | None = None,
         device: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self.detector = detector or Detector.from_pretrained(device=device, threads=threads)
-        self.recogniser = Recogniser(str(asr_model), device=device, threads=threads)
-        self.language = self.recogniser.check_language(language)
-        self.vad, self.times = vad, times
-        self._long = Lock()
+        options = Options.among(locals())
+        if detector and (ignored := sorted(_OF_THE_DETECTOR & options.settings().keys())):
+            raise OptionError(f"{ignored[0]} cannot change a loaded detector: give it to Detector.from_pretrained")
+        self._pipeline = Pipeline(options, detector)
 
-    def transcribe(self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> Result:
-        """Transcribe a file, or an array at `sample_rate`."""
-        return self.analyse(Recording(source, sample_rate=sample_rate, track=track))
+    def transcribe(
+        self,
+        source: Source,
+        *,
+        sample_rate: int = SAMPLE_RATE,
+        track: int | None = None,
+        words: Words | None = None,
+        progress: Progress | None = None,
+    ) -> Result:
+        """A file, or an array at `sample_rate`. `progress` is told the seconds that are done, and their total."""
+        given = _given_words(source, words, self._pipeline.options)
+        return self._pipeline.process(source, sample_rate=sample_rate, track=track, words=given, progress=progress)
 
     def transcribe_many(
-        self, inputs: Iterable[str | PathLike[str]], *, track: int | None = None
-    ) -> Iterator[Result | Failure]:
+        self, inputs: Iterable[str | os.PathLike[str]], *, track: int | None = None
+    ) -> Iterator[Outcome]:
         """A result for each file, in order, or a Failure. Short files share the decoder's batches."""
-        return many.run(self.analyse, inputs, track=track, side_by_side=self.side_by_side)
-
-    def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
-        return replace(self.hear(recording, progress), spelling=Spelling(times=self.times))
-
-    def hear(self, recording: Recording, progress: Progress | None = None) -> Result:
-        """The result without its transcript."""
-        scan = self.detector.scan(recording, progress)
-        events = scan.events
-        heard = ((s.samples, s.speech) for s in scan)
-        # A long recording fills its own batches. Beside others it would only end later.
-        with self._long if recording.stated_duration > LONG_S else nullcontext():
-            words, tagged, language = self.recogniser.recognise(self.recogniser.chunks(heard, self.vad), self.language)
-        end = recording.rounded_duration
-        result = self.detector.result(recording, unite(events, within(tagged, end)) if tagged else events)
-        words = [w._replace(start=min(w.start, end), end=min(w.end, end)) for w in words]
-        return replace(
-            result, words=words, language=language, models=result.models | {"recogniser": self.recogniser.name}
-        )
+        options, items = self._pipeline.options, as_inputs(inputs)
+        if options.words:
+            listed = list(items)
+            transcripts = Transcripts(options.words, [item.file for item in listed], options.encoding)
+            items = map(transcripts.attach, listed)
+        return self._pipeline.process_many(items, track=track)
 
 
 def transcribe(
     source: Source,
     *,
-    asr_model: str | Path = "small",
+    asr_model: str | Path | None = "small",
     language: str | None = None,
     vad: bool = True,
-    times: bool = False,
-    sample_rate: int = SAMPLE_RATE,
-    track: int | None = None,
-    threads: int | None = None,
-    words: str | Path | None = None,
+    words: Words | None = None,
+    encoding: str | None = None,
     channels: str = "mix",
     tags: str | Path | None = None,
+    times: bool = False,
     captions: bool | str | Path = False,
-    **detector_options: Any,
+    model: str | Path | None = None,
+    profile: str = "balanced",
+    thresholds: Mapping[str, float] | None = None,
+    hide: Iterable[str] = (),
+    min_prob: float = 0.0,
+    track: int | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    sample_rate: int = SAMPLE_RATE,
+    progress: Progress | None = None,
 ) -> Result:
-    """The whole job in one call. `captions` may name a captioner. Other keywords go to `Detector.from_pretrained`."""
-    recording = Recording(source, sample_rate=sample_rate, track=track)  # a bad file fails before any download
-    model, device = detector_options.pop("model", None), detector_options.pop("device", "auto")
-    job = Job("transcribe", model, detector_options, language=language, vad=vad, device=device, threads=threads)
-    job = with_words(
-        replace(job, tags=str(tags) if tags else None, times=times and not tags), asr_model, words, captions
-    )
-    split, finisher, worker = is_split(channels), Finisher(job, [recording.file or ""]), Worker(job)
-    if split:
-        return finisher.finish(
-            analyse_channels(worker.analyse, source, sample_rate=sample_rate, track=track), worker.hidden
-        )
-    return finisher.finish(worker.analyse(recording), worker.hidden)
+    """The whole job in one call, with the options of the command. `captions` may name a captioner."""
+    options = Options.among(locals())
+    if words is not None and not isinstance(words, str | os.PathLike):
+        options = replace(options, words=None, asr_model=None)
+    if isinstance(source, str | os.PathLike) and not is_pipe(source):
+        Recording(source, track=track)  # a bad file fails before any download
+    given = _given_words(source, words, options)
+    return Pipeline(options).process(source, sample_rate=sample_rate, words=given, progress=progress)
+
+
+def _given_words(source: Source, words: Words | None, options: Options) -> Annotations | None:
+    if words is None:
+        words = options.words
+    if words is None:
+        return None
+    if not isinstance(words, str | os.PathLike):
+        return Annotations(as_words(words))
+    file = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    return Transcripts(words, [file], options.encoding).of(Input(file))

@@ -7,10 +7,11 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import av
 import python_multipart  # noqa: F401  FastAPI would miss it only at the first route
@@ -20,7 +21,6 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
 from starlette.exceptions import HTTPException
 
-import earwitness
 from earwitness.audio import Recording
 from earwitness.detect.detector import Detector
 from earwitness.errors import AudioError, EarwitnessError, ModelError
@@ -30,6 +30,8 @@ from earwitness.output.subtitles.compose import drafts
 from earwitness.output.subtitles.preset import load_preset
 from earwitness.output.subtitles.units import worth_a_cue
 from earwitness.output.writers import Export
+from earwitness.pipeline.options import Options
+from earwitness.pipeline.pipeline import Pipeline, spelling_for
 from earwitness.server.guard import Guard, error_response
 
 ResponseFormat = Literal["json", "text", "srt", "vtt", "verbose_json"]
@@ -44,20 +46,23 @@ class Limits:
     seconds: float
 
 
-def run(detector: Detector, asr_model: str, threads: int | None, host: str, port: int, limits: Limits) -> None:
+def run(options: Options, host: str, port: int, limits: Limits) -> None:
     with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
         address, port = listener.getsockname()[:2]
         local = ipaddress.ip_address(address).is_loopback
         if not local:
             log.warning("there is no login: anyone who reaches %s can use this server", host)
-        app = create_app(detector, asr_model, threads, limits, local)
+        app = create_app(options, limits, local)
         log.info("listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
 
 
-def create_app(detector: Detector, asr_model: str, threads: int | None, limits: Limits, local: bool) -> FastAPI:
+def create_app(options: Options, limits: Limits, local: bool) -> FastAPI:
     """Whisper is loaded by the first request that needs it. Recordings are worked on one at a time."""
-    app = FastAPI(title="earwitness", version=earwitness.__version__, docs_url=None, redoc_url=None)
+    spelling = spelling_for(options)
+    without_words = Pipeline(replace(options, command="detect", captions=False))
+    detector = cast(Detector, without_words.finder)
+    app = FastAPI(title="earwitness", version=version("earwitness"), docs_url=None, redoc_url=None)
     app.add_middleware(Guard, most_bytes=limits.bytes, local=local)
     for kind in (EarwitnessError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _on_error)
@@ -68,15 +73,12 @@ def create_app(detector: Detector, asr_model: str, threads: int | None, limits: 
             raise HTTPException(413, f"the recording is over the limit of {limits.seconds / 60:g} minutes")
 
     def analyse(path: Path, words: bool, language: str | None = None) -> Result:
-        recording = Recording(path)
-        check_length(0, recording.stated_duration)
+        check_length(0, Recording(path, track=options.track).stated_duration)
         with busy:
-            if not words:
-                return detector.analyse(recording, check_length)
-            transcriber = earwitness.Transcriber(
-                detector, asr_model, language=language, device=detector.scorer.device, threads=threads
-            )
-            return transcriber.analyse(recording, check_length)
+            pipeline = without_words
+            if words:
+                pipeline = Pipeline(replace(options, language=language or options.language), detector, spelling)
+            return pipeline.process(path, progress=check_length)
 
     @app.get("/", response_class=HTMLResponse)
     def home() -> str:

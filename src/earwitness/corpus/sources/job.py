@@ -10,7 +10,7 @@ from earwitness.audio import Recording
 from earwitness.core.class_names import ClassMapper
 from earwitness.corpus.manifest import Row, Timed, audio_folder, group_draw, timed
 from earwitness.errors import AudioError
-from earwitness.files.inputs import find_inputs
+from earwitness.files.inputs import recordings_in
 
 KINDS_BY_NAME = ("noise", "other", "impulse")
 
@@ -26,7 +26,7 @@ class Job:
     skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def audio_files(self) -> list[Path]:
-        return [Path(item) for item in find_inputs([self.path]) if isinstance(item, str)]
+        return recordings_in(self.path)
 
     def new_file(self, name: str) -> Path:
         """A place beside the manifest for audio that the source does not hold as a file of its own."""

@@ -11,12 +11,12 @@ import opencc
 from rapidfuzz.distance import Levenshtein
 
 from earwitness.asr.chunks import Chunk
-from earwitness.asr.whisper import Recogniser
-from earwitness.audio import Progress, Recording, levels
+from earwitness.asr.whisper import WhisperRecogniser
+from earwitness.audio import Recording, levels
 from earwitness.audio.original import Original
 from earwitness.core.class_names import any_class
 from earwitness.core.intervals import runs
-from earwitness.core.records import Floats, Word
+from earwitness.core.records import Floats, Input, Progress, Word
 from earwitness.core.writing import is_unspaced
 from earwitness.corpus.manifest import Row
 from earwitness.corpus.tagged.edges import Pauses, Sentence
@@ -24,7 +24,7 @@ from earwitness.corpus.tagged.takes import find_takes
 from earwitness.detect.detector import Detector
 from earwitness.errors import AudioError, EarwitnessError
 from earwitness.merge.tag_text import parse, plain_words
-from earwitness.pipeline.given_words import GivenWords
+from earwitness.pipeline.transcripts import Transcripts
 
 PHRASE_PAUSE = 12  # frames
 
@@ -55,7 +55,7 @@ def listen(audio: Path, asr_model: str, language: str | None, words: Path | None
         recording = Recording(audio)
     except AudioError as error:
         raise AudioError(f"{audio}: {error}") from error
-    given = GivenWords(words, [str(audio)]).of(str(audio)) if words else None
+    given = Transcripts(words, [str(audio)]).of(Input(str(audio))) if words else None
     speech, power = [np.zeros(0, np.float32)], [np.zeros(0, np.float32)]
 
     def heard() -> Iterator[tuple[Floats, Floats]]:
@@ -71,8 +71,8 @@ def listen(audio: Path, asr_model: str, language: str | None, words: Path | None
             pass
         found, language = given.words or [], language or given.language
     else:
-        recogniser = Recogniser(asr_model)
-        found, _, language = recogniser.recognise(
+        recogniser = WhisperRecogniser(asr_model)
+        found, _, language = recogniser.read_chunks(
             _phrases(recogniser.chunks(heard())), recogniser.check_language(language)
         )
     return Reading(found, language, np.concatenate(speech), np.concatenate(power))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earwitness.asr.whisper import Recogniser
+from earwitness.asr.whisper import WhisperRecogniser
 from earwitness.audio import levels
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.whisper.search import Request
@@ -25,7 +25,7 @@ class JointFinder:
     """Whisper reads the known text along the audio, which works for each of its languages."""
 
     def __init__(self, model: str) -> None:
-        self._recogniser = Recogniser(model)
+        self._recogniser = WhisperRecogniser(model)
 
     def find(self, samples: Floats, text: str, language: str) -> list[Joint]:
         """In order, with the start and the end of the speech. `text` has single spaces, and the audio up to 30 s."""

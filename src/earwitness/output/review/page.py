@@ -13,9 +13,8 @@ import numpy as np
 
 from earwitness.audio import Recording
 from earwitness.audio.writer import write_audio
-from earwitness.core import taxonomy
 from earwitness.core.class_names import phrase
-from earwitness.core.records import SAMPLE_RATE, Floats
+from earwitness.core.records import SAMPLE_RATE, Floats, is_vocal
 from earwitness.core.writing import ends_sentence
 from earwitness.merge.duplicates import clean
 from earwitness.merge.result import Result
@@ -41,10 +40,9 @@ def template(name: str) -> jinja2.Template:
 def write_page(result: Result, audio: Path | None) -> str:
     if audio is None:
         log.warning("%s: the recording was not found, so its page has no sound or waveform", result.file)
-    sound, peaks = _listening_copy(Recording(audio, track=result.track)) if audio else (b"", b"")
-    labels = sorted(
-        {event["label"] for event in result.events}, key=lambda name: (not taxonomy.is_vocal_class(name), name)
-    )
+    sound, peaks = _listening_copy(_recording(result, audio)) if audio else (b"", b"")
+    in_lanes = sorted(result.events, key=lambda event: (not is_vocal(event), event["label"]))
+    labels = list(dict.fromkeys(event["label"] for event in in_lanes))
     data = {
         "duration": result.duration,
         "classes": labels,
@@ -65,6 +63,12 @@ def write_page(result: Result, audio: Path | None) -> str:
         data=data,
         sound=b64encode(sound).decode(),
     )
+
+
+def _recording(result: Result, audio: Path) -> Recording:
+    if result.offset is None:
+        return Recording(audio, track=result.track)
+    return Recording(audio, track=result.track, offset=result.offset, duration=result.duration)
 
 
 def _listening_copy(recording: Recording) -> tuple[bytes, bytes]:

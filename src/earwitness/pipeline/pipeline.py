@@ -1,0 +1,165 @@
+"""The stages of the main job, in their order. The commands, Python, Ray and the server all run this."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from earwitness.asr.base import Recogniser
+from earwitness.asr.given import GivenWords
+from earwitness.audio import Recording, Source
+from earwitness.audio.recording import check_rereadable
+from earwitness.core.records import SAMPLE_RATE, Annotations, Failure, Input, Progress, within
+from earwitness.detect.detector import Detector
+from earwitness.errors import OptionError
+from earwitness.files.batch import process_all
+from earwitness.merge.result import Outcome, Result
+from earwitness.merge.sounds import unite
+from earwitness.merge.spelling import OWN, Spelling
+from earwitness.pipeline.add_words import add_words
+from earwitness.pipeline.options import Options
+
+if TYPE_CHECKING:
+    from earwitness.bursts.captioner import VocalBurstCaptioner
+    from earwitness.bursts.pipeline import VocalBurstPipeline
+
+LONG_S = 120
+
+
+class Pipeline:
+    """The models that `options` call for, loaded. A `detector` or a `spelling` that is at hand is not loaded again."""
+
+    def __init__(self, options: Options, detector: Detector | None = None, spelling: Spelling | None = None) -> None:
+        self.options = options
+        self._settings = None if detector else options.settings()  # which say nothing of the caller's detector
+        self._spelling = spelling or spelling_for(options)
+        self._given_detector = detector
+        self.finder = detector or _load_finder(options)
+        self.recogniser = _load_whisper(options)
+        self._captioner = _load_captioner(options)
+        self._long_recording = Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pipeline, (self.options, self._given_detector, self._spelling)
+
+    @property
+    def detector_name(self) -> str:
+        return self.finder.config.name if isinstance(self.finder, Detector) else self.finder.locator.name
+
+    def process(
+        self,
+        source: Source,
+        *,
+        sample_rate: int = SAMPLE_RATE,
+        track: int | None = None,
+        offset: float | None = None,
+        duration: float | None = None,
+        words: Annotations | None = None,
+        progress: Progress | None = None,
+    ) -> Result:
+        """One recording, or the part of it from `offset`. `words` take the recogniser's place."""
+        recogniser = self.recogniser if words is None else GivenWords(words, self.options.language)
+        if recogniser is None and self.options.command == "transcribe":
+            raise OptionError("without a recogniser's model, the words must be given")
+
+        def channel(number: int | None) -> Recording:
+            chosen = self.options.track if track is None else track
+            part: dict[str, Any] = {"offset": offset or 0.0, "duration": duration}
+            return Recording(source, sample_rate=sample_rate, track=chosen, channel=number, **part)
+
+        if self.options.split:
+            check_rereadable(source)
+            result = self._each_channel(channel, recogniser, progress)
+        else:
+            result = self._one_channel(channel(None), recogniser, progress)
+        return replace(result, offset=offset, spelling=self._spelling, settings=self._settings)
+
+    def process_many(
+        self,
+        inputs: Iterable[Input | Failure],
+        progress: Callable[[float], None] | None = None,
+        *,
+        track: int | None = None,
+    ) -> Iterator[Outcome]:
+        """In the order of the inputs. `progress` is told how many are read."""
+
+        def one(item: Input, report: Progress) -> Result:
+            part: dict[str, Any] = {"offset": item.offset, "duration": item.duration}
+            result = self.process(item.file, track=track, words=item.words, progress=report, **part)
+            return replace(result, more=item.more or {})
+
+        return process_all(one, inputs, (self.recogniser or self.finder).concurrency, progress)
+
+    def _each_channel(
+        self, channel: Callable[[int], Recording], recogniser: Recogniser | None, progress: Progress | None
+    ) -> Result:
+        from earwitness.merge.channels import unite_channels  # late: `detect` starts without the merging
+
+        listener = recogniser if recogniser and recogniser.name else None
+        first = channel(0)
+        results = [self._one_channel(first, listener, progress)]
+        results += [self._one_channel(channel(number), listener, progress) for number in range(1, first.channels)]
+        result = unite_channels(results)
+        if recogniser and not listener:
+            result = add_words(result, recogniser.recognise(()), self.finder.filter)
+        return result
+
+    def _one_channel(self, recording: Recording, recogniser: Recogniser | None, progress: Progress | None) -> Result:
+        if recogniser and isinstance(self.finder, Detector):
+            result = self._transcribe(recording, self.finder, recogniser, progress)
+        else:
+            result = self.finder.analyse(recording, progress)
+        if self._captioner:
+            from earwitness.bursts.pipeline import add_captions
+
+            result = add_captions(result, recording, self._captioner)
+        return result
+
+    def _transcribe(
+        self, recording: Recording, detector: Detector, recogniser: Recogniser, progress: Progress | None
+    ) -> Result:
+        scan = detector.scan(recording, progress)
+        # A long recording fills a model's batches by itself. Beside others it would only end later.
+        alone = recogniser.concurrency > 1 and recording.stated_duration > LONG_S
+        with self._long_recording if alone else nullcontext():
+            transcription = recogniser.recognise((stretch.samples, stretch.speech) for stretch in scan)
+        events = unite(scan.finish(), within(transcription.tagged, recording.rounded_duration))
+        result = add_words(detector.result(recording, events), transcription, detector.filter)
+        if recogniser.name:
+            result = replace(result, models=result.models | {"recogniser": recogniser.name})
+        return result
+
+
+def spelling_for(options: Options) -> Spelling:
+    if options.command != "transcribe":
+        return OWN
+    from earwitness.formats.tag_table import choose_spelling  # late: `detect` starts without it
+
+    return choose_spelling(options.tags, options.times)
+
+
+def _load_finder(options: Options) -> "Detector | VocalBurstPipeline":
+    names = ("profile", "thresholds", "hide", "min_prob", "device", "threads")
+    shared = {name: getattr(options, name) for name in names}
+    if options.command != "bursts":
+        return Detector.from_pretrained(options.model, **shared)
+    from earwitness.bursts.pipeline import VocalBurstPipeline
+
+    return VocalBurstPipeline(options.model, captioner=options.captioner, **vars(options.bursts), **shared)
+
+
+def _load_whisper(options: Options) -> Recogniser | None:
+    if options.whisper is None:
+        return None
+    from earwitness.asr.whisper import WhisperRecogniser
+
+    return WhisperRecogniser(options.whisper, options, device=options.device, threads=options.threads)
+
+
+def _load_captioner(options: Options) -> "VocalBurstCaptioner | None":
+    if options.captioner is None or options.command == "bursts":  # which captions the cuts that it has named
+        return None
+    from earwitness.bursts.captioner import VocalBurstCaptioner
+
+    return VocalBurstCaptioner(options.captioner, device=options.device, threads=options.threads)
