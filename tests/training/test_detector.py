@@ -2,13 +2,13 @@ import json
 import logging
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import torch
+from msgspec.structs import replace
 
 from earwitness import Detector
 from earwitness.core import taxonomy
@@ -103,24 +103,24 @@ def test_training_gives_a_model_that_detects(manifest, tmp_path, talk_samples):
 
 def test_fine_tuning_learns_a_new_class_and_keeps_an_old_one(manifest, tmp_path, talk_samples):
     renamed = manifest.with_name("renamed.jsonl")
-    lines = manifest.read_text().replace("insect", "coil_whine").splitlines()
-    renamed.write_text("\n".join(lines + [line for line in lines if "coil_whine" in line] * 7))  # so it is drawn often
-    settings = "steps = 160\nbatch = 4\nframes = 48\nfinal_frames = 48\ncalibration_mixtures = 20\n"
+    renamed.write_text(manifest.read_text().replace("insect", "coil_whine"))
+    settings = "steps = 80\nbatch = 4\nframes = 48\nfinal_frames = 48\ncalibration_mixtures = 20\n"
     (tmp_path / "run.toml").write_text(f'{settings}extra_classes = ["coil_whine"]\n[network]\nstart_from = "embedded"')
     train_detector([renamed], tmp_path / "model", tmp_path / "run.toml")
     detector = Detector.from_pretrained(tmp_path / "model")
     assert detector.classes[54:] == ["coil_whine"]
     samples = talk_samples.copy()
     samples[16_000:32_000] += tone(1, hz=7000) / 4
-    probs = detector.frame_probs(samples)[1]
-    new, siren = probs[:, 54], probs[:, detector.classes.index("siren")]
-    assert new[28:47].max() > 0.5 > 2 * new[185:].mean()
+    (event,) = (event for event in detector.detect(samples) if event["label"] == "coil_whine")
+    assert (event["start"], event["end"]) == pytest.approx((1, 2), abs=0.3)
+    siren = detector.frame_probs(samples)[1][:, detector.classes.index("siren")]  # off, as this run had no clips of it
     assert siren[80:165].max() > 0.3 > siren[185:].max()
 
 
 def test_the_articles_network_trains_with_a_referee_and_without_a_source(manifest, tmp_path, whisper_tiny, caplog):
     rows = [json.loads(line) | {"source": "mine"} for line in manifest.read_text().splitlines()]
     other = [row | {"source": "theirs"} for row in rows if row["labels"] == ["cough"]]
+    rows.pop()  # three held-out coughs are too few to measure, so the class stays on after only two steps
     manifest.with_name("two.jsonl").write_text("\n".join(map(json.dumps, rows + other)))
     settings = "steps = 2\nreferee_steps = 2\nbatch = 2\nframes = 48\nfinal_frames = 48\ncalibration_mixtures = 4\n"
     (tmp_path / "run.toml").write_text(f'{settings}without_sources = ["theirs"]\n[network]\narchitecture = "article"')
@@ -140,7 +140,7 @@ def test_cross_validation_scores_a_threshold_on_the_fold_that_did_not_choose_it(
         return np.array([np.full(len(GRID), 10.0), found, found, 90.0 * (lowest > GRID)])[:, :, None]
 
     def run(*folds):
-        thresholds, f1 = cross_validate(np.array(folds), np.zeros((len(GRID), 1)), ["siren"], np.array([True]))
+        thresholds, f1 = cross_validate(np.array(folds), np.zeros((len(GRID), 1)), ["siren"], np.array([True]), ())
         return thresholds[0]["balanced"], f1[0]
 
     threshold, f1 = run(fold(0.3, 0.5), fold(0.3, 0.5))
@@ -148,7 +148,7 @@ def test_cross_validation_scores_a_threshold_on_the_fold_that_did_not_choose_it(
     assert run(fold(0.15, 0.3), fold(0.45, 0.6))[1] < 0.2
 
 
-@pytest.mark.parametrize("text", ["step = 5", "steps = 0", "steps = '5'", "frames = 50", "[network]\nwidth = 32", "="])
+@pytest.mark.parametrize("text", ["step = 5", "steps = 0", "steps = 'x'", "frames = 50", "[network]\nwidth = 32", "="])
 def test_a_bad_config_is_refused(tmp_path, text):
     (tmp_path / "c.toml").write_text(text)
     with pytest.raises(EarwitnessError, match=r"c\.toml"):

@@ -3,9 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -16,13 +14,11 @@ from torch.optim import Optimizer
 
 from earwitness.corpus.mixing.clip import UNKNOWN
 from earwitness.corpus.mixing.mixer import Mixer
-from earwitness.errors import EarwitnessError
 from earwitness.training import optimiser
+from earwitness.training.common import load_checkpoint, save_checkpoint
 from earwitness.training.detector.batches import Batches
 from earwitness.training.detector.config import Config
 from earwitness.training.detector.referee import RefereeNetwork
-
-State = dict[str, Any]
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +30,7 @@ def fit(
     """Teach `network` to map spectrograms to the logits of `outputs`. It is left on the CPU, ready to export."""
     network.to(device).train()
     optimisers = optimiser.build(network, config.learning_rate, config.weight_decay)
-    identity = {"outputs": list(outputs), "network": asdict(config.network)}
-    done = _resume(checkpoint, identity, network, optimisers, device)
+    done = _resume(checkpoint, network, optimisers, device)
 
     learner = network
     share = range(config.batch)
@@ -64,7 +59,8 @@ def fit(
         losses.append(loss.item())
         done = step + 1
         if share.start == 0 and (done % config.checkpoint_every == 0 or done == config.steps):
-            _save(checkpoint, identity, network, optimisers, done)
+            state = {"network": network.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
+            save_checkpoint(checkpoint, done, state)
             pace = (time.monotonic() - since) / len(losses)
             log.info("step %d of %d: loss %.3f, %.2f s a step", done, config.steps, np.mean(losses), pace)
             losses = []
@@ -98,27 +94,12 @@ def _summed_over_classes(logits: Tensor, targets: Tensor, counted: Tensor) -> Te
     return losses.masked_fill(~counted, 0).sum(-1).mean()
 
 
-def _resume(path: Path, identity: State, network: nn.Module, optimisers: Sequence[Optimizer], device: str) -> int:
+def _resume(path: Path, network: nn.Module, optimisers: Sequence[Optimizer], device: str) -> int:
     """The number of steps that are done."""
-    if not path.exists():
+    saved = load_checkpoint(path, device)
+    if saved is None:
         return 0
-    saved = torch.load(path, map_location=device, weights_only=True)
-    if saved["identity"] != identity:
-        raise EarwitnessError(f"{path} holds another network or other classes: choose a new output folder")
     network.load_state_dict(saved["network"])
     for each, state in zip(optimisers, saved["optimisers"], strict=True):
         each.load_state_dict(state)
-    log.info("resuming after step %d", saved["step"])
     return int(saved["step"])
-
-
-def _save(path: Path, identity: State, network: nn.Module, optimisers: Sequence[Optimizer], done: int) -> None:
-    state = {
-        "network": network.state_dict(),
-        "optimisers": [each.state_dict() for each in optimisers],
-        "step": done,
-        "identity": identity,
-    }
-    partial = path.with_suffix(".partial")
-    torch.save(state, partial)
-    partial.replace(path)

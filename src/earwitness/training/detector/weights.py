@@ -19,7 +19,10 @@ WEIGHTS = "weights.safetensors"
 
 def save_weights(network: nn.Module, outputs: Sequence[str], folder: Path) -> None:
     """Matrices are stored in half precision; statistics and biases, which are small, are not."""
-    state = {name: (v.half() if v.ndim > 1 else v).contiguous() for name, v in network.state_dict().items()}
+    state = {}
+    for name, tensor in network.state_dict().items():
+        stored = tensor.half() if tensor.ndim > 1 else tensor
+        state[name] = stored.contiguous()
     (folder / WEIGHTS).write_bytes(save(state, {"outputs": json.dumps(list(outputs))}))
 
 
@@ -37,18 +40,26 @@ def start_from(network: nn.Module, outputs: Sequence[str], name: str) -> None:
             known = [entry.name for entry in ModelConfig.read(folder).classes]
             _load_detector(network, outputs, folder / PUBLISHED_WEIGHTS, known)
         else:
-            state = load_file(folder / PUBLISHED_WEIGHTS)
-            network.load_state_dict(state | {"conv1.weight": state["conv1.weight"].sum(1, keepdim=True)}, strict=False)
+            _load_image_resnet(network, folder / PUBLISHED_WEIGHTS)
     except (OSError, KeyError, RuntimeError, SafetensorError) as error:
         raise ModelError(f"cannot start from {name}: {' '.join(str(error).split())[:200]}") from error
 
 
 def _load_detector(network: nn.Module, outputs: Sequence[str], path: Path, known: list[str]) -> None:
     """The head's rows are matched by name, so classes may be added or dropped. The trunk may be smaller."""
-    state, fresh = load_file(path), network.state_dict()
+    state = load_file(path)
+    fresh = network.state_dict()
     for key in ("head.weight", "head.bias"):
         for row, name in enumerate(outputs):
             if name in known:
                 fresh[key][row] = state[key][known.index(name)]
         state[key] = fresh[key]
-    network.load_state_dict(state if isinstance(network, ArticleNetwork) else narrowed(state, fresh))
+    if not isinstance(network, ArticleNetwork):
+        state = narrowed(state, fresh)
+    network.load_state_dict(state)
+
+
+def _load_image_resnet(network: nn.Module, path: Path) -> None:
+    state = load_file(path)
+    state["conv1.weight"] = state["conv1.weight"].sum(1, keepdim=True)  # three colours become one channel
+    network.load_state_dict(state, strict=False)

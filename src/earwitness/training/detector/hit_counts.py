@@ -1,0 +1,89 @@
+"""Counting a scorer's hits and false alarms on clips whose targets are known."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earwitness.audio.levels import FRAME_S
+from earwitness.core.intervals import runs
+from earwitness.core.records import Event, Flags, Floats
+from earwitness.corpus.mixing.bank import Bank
+from earwitness.corpus.mixing.clip import UNKNOWN, Clip
+from earwitness.corpus.mixing.mixer import Mixer
+from earwitness.detect.events import BACKGROUND_RULES, Tracker
+from earwitness.detect.scorer import Scorer
+
+MIXTURE_FRAMES = 300
+BLOCK = 10_000  # frames that are tracked at once
+
+# The first axis of Counts: true events, those of them that were found, and reported events that are right and wrong.
+TRUE, FOUND, RIGHT, WRONG = range(4)
+Counts = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class ScoredClips:
+    """Clips end to end, far enough apart that no event joins two of them. The arrays are (frames, classes)."""
+
+    probs: Floats
+    present: Flags
+    unknown: Flags
+    labels: Sequence[str]
+
+    @classmethod
+    def score(cls, scorer: Scorer, clips: Iterable[Clip], labels: Sequence[str]) -> "ScoredClips":
+        probs = []
+        present = []
+        unknown = []
+        gap = np.zeros((2 * BACKGROUND_RULES.bridge, len(labels)), np.float32)
+        for clip in clips:
+            probs += [stretch.classes for stretch in scorer.score([clip.samples])]
+            probs.append(gap)
+            targets = np.concatenate([clip.targets[:, : len(labels)], gap])
+            present.append(targets > UNKNOWN)
+            unknown.append(targets == UNKNOWN)
+        return cls(np.concatenate(probs), np.concatenate(present), np.concatenate(unknown), labels)
+
+    def count(self, thresholds: Mapping[str, float]) -> Counts:
+        """As (4, classes). Any overlap is a hit."""
+        counts = np.zeros((4, len(self.labels)))
+        reported = np.zeros_like(self.present)
+        for event in self._events(thresholds):
+            frames = slice(round(event["start"] / FRAME_S), round(event["end"] / FRAME_S))
+            column = self.labels.index(event["label"])
+            reported[frames, column] = True
+            if self.present[frames, column].any():
+                counts[RIGHT, column] += 1
+            elif not self.unknown[frames, column].any():
+                counts[WRONG, column] += 1
+        for column in range(len(self.labels)):
+            for first, stop in runs(self.present[:, column]):
+                counts[TRUE, column] += 1
+                if reported[first:stop, column].any():
+                    counts[FOUND, column] += 1
+        return counts
+
+    def _events(self, thresholds: Mapping[str, float]) -> Iterator[Event]:
+        tracker = Tracker(self.labels, thresholds)
+        for first in range(0, len(self.probs), BLOCK):
+            yield from tracker.add(self.probs[first : first + BLOCK])
+        yield from tracker.close(len(self.probs) * FRAME_S)
+
+
+def f_score(counts: Counts, beta: float) -> Counts:
+    precision = counts[RIGHT] / np.maximum(1, counts[RIGHT] + counts[WRONG])
+    recall = counts[FOUND] / np.maximum(1, counts[TRUE])
+    return np.asarray((1 + beta**2) * precision * recall / np.maximum(1e-9, beta**2 * precision + recall))
+
+
+def mixtures(bank: Bank, seeds: Iterable[int]) -> Iterable[Clip]:
+    mixer = Mixer(bank, augment=False)
+    return (mixer.example((seed,), MIXTURE_FRAMES) for seed in seeds)
+
+
+def plain_speech(bank: Bank) -> list[Clip]:
+    sounds = bank.kinds["speech"].sounds
+    reliable = [sound for sound in sounds if sound.row.reliable]
+    return [sound.clip for sound in reliable or sounds]
