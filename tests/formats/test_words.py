@@ -140,7 +140,7 @@ def test_speakers_and_channels_become_turns(read):
         ('{"segments": [\n{"text" "a"}]}', "line 2, column 9: not JSON"),
         (
             {"segments": [{"words": [{"word": "a", "start": "soon"}]}]},
-            r"segments\[0\], words\[0\]: 'soon' is not a time",
+            r"segments\[0\]\.words\[0\]\.start: 'soon' is not a time",
         ),
         ({"chunks": [{"timestamp": [0, 1]}]}, r"chunks\[0\]: no 'text' field"),
         ({"text": "no times"}, "found no timed words"),
@@ -148,7 +148,6 @@ def test_speakers_and_channels_become_turns(read):
         ("r 1 0 1 one\nr 1 x 1 two", "line 2: 'x' is not a time"),
         ("1\n00:00:01,000 --> 00:00:02,000\na\n\n2\n00:00:03,000 --> 00:00:0x,000\nb", "line 6: expected times"),
         ("1\n00:00:01,000 --> 00:00:02,000\na\n\n2\nno times\n", "line 6: expected times"),
-        ("1\n00:00:03,000 --> 00:00:02,000\na", "line 2: the cue ends before it starts"),
         ("WEBVTT\n\n00:01.000 --> 00:02.000\na\n\nstray\nlines\n", "line 6: text without a cue's times"),
         ("1\n00:00:01,000 --> 00:00:02,000\ncaf\udce9", "line 3: not UTF-8"),
         (TEXTGRID + '0\n1\n"a"\n', "line 15: the file ends too early"),

@@ -10,7 +10,8 @@ from earwitness.core.class_names import known_class
 from earwitness.core.records import Word
 from earwitness.core.taxonomy import data_table
 from earwitness.errors import FormatError
-from earwitness.formats.cues import parse, plain
+from earwitness.formats.cue_parser import parse
+from earwitness.formats.cues import plain
 from earwitness.output.subtitles.preset import load_preset
 from earwitness.output.writers import Export, Style
 

@@ -32,6 +32,7 @@ class Event(TypedDict):
     kind: NotRequired[Literal["vocal", "background"]]  # only where a model differs from the built-in classes
     speaker: NotRequired[str]
     channel: NotRequired[int]
+    estimated: NotRequired[bool]  # its times are worked out from its place in a phrase
     caption: NotRequired[str]
     name: NotRequired[str]
     family: NotRequired[str]

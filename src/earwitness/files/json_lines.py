@@ -35,4 +35,7 @@ def json_objects(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
         if not isinstance(found, list):
             found = [found]
         for record in found:
+            if not isinstance(record, dict):
+                with place(f"line {number}"):
+                    raise ValueError(f"expected an object, got {record!r:.40}")
             yield number, record

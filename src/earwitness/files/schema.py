@@ -31,10 +31,11 @@ _PLAIN_WORDS = {
 def validate(data: Any, schema: type[T]) -> T:
     """Parsed JSON or TOML as a `schema`: a msgspec struct or a dataclass. A number may be written as text.
 
+    A field of a type that msgspec does not know is made by calling that type, which may raise a ValueError.
     Raises a ValueError or a FormatError that names the field. Call it inside a `place` to name the file too.
     """
     try:
-        return msgspec.convert(data, schema, strict=False)
+        return msgspec.convert(data, schema, strict=False, dec_hook=lambda kind, value: kind(value))
     except msgspec.ValidationError as error:
         cause, _, path = str(error).partition(" - at `$")
         for pattern, plain in _PLAIN_WORDS.items():

@@ -3,18 +3,18 @@
 import csv
 import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    for line in lines:
-        try:
-            yield [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
-        except csv.Error:  # a cell too long for any table
-            yield [line]
+def split_row(line: str, delimiter: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:  # a cell too long for any table
+        return [line]
+    return [cell.strip() for cell in cells]
 
 
 def table_text(rows: Iterable[Sequence[object]], delimiter: str) -> str:

@@ -12,8 +12,13 @@ from typing import Any, TextIO
 from earwitness.errors import FormatError, OptionError
 
 LONGEST_S = 1e7  # no time in a file is as late: 115 days
+LARGEST_TEXT_MB = 250  # of a file that is read whole; ten hours of the wordiest recogniser's JSON are far smaller
+LONGEST_WORD = 1000  # characters
+
+NOT_UTF8 = "not UTF-8 text: save it as UTF-8"
 
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufffe\uffff]")  # XML has no way to hold these
+_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:\.\d+)?)")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
@@ -23,7 +28,7 @@ class EncodingError(FormatError):
 
 def read_text(path: Path, errors: str = "strict", encoding: str | None = None) -> str:
     """UTF-8 or the UTF-16 that Praat and Excel save, unless `encoding` names another. Lines end in a line feed."""
-    data = path.read_bytes()
+    data = _read_bytes(path)
     has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if has_mark:
         encoding = None  # the file says what it is
@@ -34,7 +39,20 @@ def read_text(path: Path, errors: str = "strict", encoding: str | None = None) -
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise EncodingError(f"{path}, line {line}: not {encoding or 'UTF-8'} text: save it as UTF-8") from error
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    for line_end in ("\r\r\n", "\r\n", "\r"):  # the first is Windows' line end, translated twice
+        text = text.replace(line_end, "\n")
+    return text.replace("\n\ufeff", "\n")  # files that were joined keep their byte order marks
+
+
+def _read_bytes(path: Path) -> bytes:
+    limit = LARGEST_TEXT_MB * 10**6
+    size = path.stat().st_size
+    if size <= limit:
+        with path.open("rb") as file:
+            data = file.read() if size else file.read(limit + 1)  # a pipe states no size
+        if len(data) <= limit:
+            return data
+    raise FormatError(f"{path}: larger than {LARGEST_TEXT_MB} MB, the limit for a text file")
 
 
 def open_text(path: str | os.PathLike[str], errors: str = "strict") -> TextIO:
@@ -52,6 +70,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 class place:
     """Says where a failure to parse lies. Places nest: `a.json, segments[2], words[0]: no 'word' field`.
 
+    Only a ValueError or a KeyError is taken for the file's fault, so check the data's types before using them.
     It is entered for every word, which a generator-based context manager would be too slow for.
     """
 
@@ -72,10 +91,12 @@ class place:
             case json.JSONDecodeError():
                 rest = f", line {error.lineno}, column {error.colno}: not JSON: {error.msg}"
             case UnicodeDecodeError():
-                rest = ": not UTF-8 text: save it as UTF-8"
+                rest = f": {NOT_UTF8}"
             case KeyError():
                 rest = f": no {error} field"
-            case ValueError() | TypeError() | AttributeError() | IndexError() | RecursionError():
+            case RecursionError():
+                rest = ": it is nested too deeply"
+            case ValueError():
                 rest = f": {error}"
             case _:
                 return
@@ -91,28 +112,45 @@ def printable(value: Any) -> str:
     if isinstance(value, list | dict):
         raise ValueError(f"expected text, got {value!r:.40}")
     text = "" if value is None else str(value)
-    if not text.isprintable() and _UNDECODED.search(text := _CONTROL.sub("", text)):
-        raise ValueError("not UTF-8 text: save it as UTF-8")
-    return text
+    if text.isprintable():
+        return text
+    if _UNDECODED.search(text):
+        raise ValueError(NOT_UTF8)
+    return _CONTROL.sub("", text)
 
 
 def one_line(value: Any) -> str:
     return " ".join(printable(value).split())
 
 
+def check_word_length(word: str) -> None:
+    if len(word) > LONGEST_WORD:
+        raise ValueError(f"a word of {len(word):,} characters, {word[:20]!r}...: the limit is {LONGEST_WORD:,}")
+
+
 def seconds(value: Any, per_second: int = 1) -> float:
-    """A time from a number or its text."""
+    """A time from a number or its text, which may have a decimal comma or be a clock's, as in 1:02.5."""
     try:
-        time = float(value.replace(",", ".") if isinstance(value, str) else value) / per_second
+        time = _number(value) / per_second
     except (ValueError, TypeError, OverflowError):
         time = math.nan
     if not 0 <= time < LONGEST_S:
-        raise ValueError(f"{value!r} is not a time")
+        raise ValueError(f"{value!r:.40} is not a time")
     return time
 
 
+def _number(value: Any) -> float:
+    if not isinstance(value, str):
+        return float(value)
+    text = value.strip().replace(",", ".")
+    if clock := _CLOCK.fullmatch(text):
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3])
+    return float(text)
+
+
 def span(start: Any, end: Any) -> tuple[float, float]:
-    first, last = seconds(start), seconds(end)
+    first = seconds(start)
+    last = seconds(end)
     if last < first:
         raise ValueError(f"it ends at {last:.10g}, before its start at {first:.10g}")
     return first, last

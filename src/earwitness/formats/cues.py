@@ -1,29 +1,28 @@
-"""SRT and WebVTT. Cues are kept as they are written: pysubs2's own reader drops their settings and bad times."""
+"""SRT and WebVTT files, as cues that keep their text and settings as they were written."""
 
 import html
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from pysubs2.formats.subrip import SubripFormat
-from pysubs2.formats.webvtt import WebVTTFormat
+# Hours, minutes, seconds and a fraction. Players also take no fraction, and a colon before the milliseconds.
+STAMP = r"-?(?:\d{1,3}:\d{1,2}:\d{1,2}:\d{3}|(?:\d{1,3}:)?\d{1,3}:\d{1,2}(?:[.,]\d{1,9})?)"
 
-from earwitness.core.records import Annotations
-from earwitness.files.text import place
-from earwitness.formats.raw_words import annotations, said
-
-_STAMP = r"(?:(\d+):)?([0-5]?\d):([0-5]?\d)[.,](\d{1,3})"
-_TIMING = re.compile(rf"\s*{_STAMP}\s*-->\s*{_STAMP}(\s.*)?")
-_LIKE_TIMING = re.compile(r"\s*(\d\w*:\S*\s*-+ ?>|\S+\s*-->\s*\d\w*:|\d+:\d\d:\d\d[.,]\d+\W+\d+:\d\d)")
-_VTT_BLOCK = re.compile(r"(NOTE|STYLE|REGION)\b")
+_WEBVTT_TAGS = r"</?(?:[cv]|ruby|lang)(?:[.\s][^<>]{0,200})?>|<\d[\d:.,]{1,20}>"
 _MARKUP = {
-    "srt": re.compile(r"</?(?:[ibus]|font)(?:\s[^<>]*)?>|\{\\[^{}]*\}", re.IGNORECASE),
-    "vtt": re.compile(r"</?[a-zA-Z\d][^<>]*>"),
+    "srt": re.compile(
+        rf"</?(?:[ibus]|font|span)(?:\s[^<>]{{0,200}})?>|{_WEBVTT_TAGS}|\{{(?:\\|[ycfs]:)[^{{}}]{{0,200}}\}}",
+        re.IGNORECASE,
+    ),
+    "vtt": re.compile(r"</?[a-zA-Z\d][^<>]{0,200}>"),
 }
-_VOICE = re.compile(r"<v(?:\.\S+)?\s+([^<>]+)>")
+_READING = re.compile(r"<rt>[^<>]*(?:</rt>)?")  # the pronunciation that stands above a character
+_LINE_BREAK = {"srt": re.compile(r"\\[Nn]|(?i:<br ?/?>)"), "vtt": re.compile(r"(?i:<br ?/?>)")}
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_SHARED_TAG = re.compile("(</?[ibu]>)", re.IGNORECASE)
 # SRT has no escapes. An invisible word joiner keeps a player from seeing markup.
 _JOINER = "\u2060"
-_SRT_SPECIAL = re.compile(r"<(?=\s*/?\s*\w)|\{|\\(?=[Nnh])|--(?=>)|&(?=#?\w+;)")
+_SRT_SPECIAL = re.compile(r"<(?=\s*+/?\s*+\w)|\{|\\(?=[Nnh])|--(?=>)|&(?=#?\w+;)")
 
 
 @dataclass(frozen=True)
@@ -43,102 +42,66 @@ class Subtitles:
     footer: str = ""
 
     def text(self) -> str:
-        stamp = (SubripFormat if self.format == "srt" else WebVTTFormat).ms_to_timestamp
-        blocks = [f"{stamp(cue.start)} --> {stamp(cue.end)}{cue.settings}\n{cue.text}" for cue in self.cues]
         if self.format == "srt":
-            return "".join(f"{number}\n{block}\n\n" for number, block in enumerate(blocks, 1))
-        blocks = [cue.above + block for cue, block in zip(self.cues, blocks, strict=True)]
-        return "".join(f"{block}\n\n" for block in (self.header, *blocks, self.footer) if block)
+            blocks = [f"{number}\n{_block(cue, ',')}" for number, cue in enumerate(self.cues, 1)]
+        else:
+            blocks = [self.header, *(cue.above + _block(cue, ".") for cue in self.cues), self.footer]
+        return "".join(f"{block}\n\n" for block in blocks if block)
 
     def to(self, format: str) -> "Subtitles":
         """Between the formats, a cue keeps its times, its lines, and its italics, bold and underlining."""
         if format == self.format:
             return self
-
-        def carried(text: str) -> str:
-            parts = re.split("(</?[ibu]>)", text)
-            return "".join(p if i % 2 else escape(plain(p, self.format), format) for i, p in enumerate(parts))
-
-        return Subtitles(format, [Cue(cue.start, cue.end, carried(cue.text)) for cue in self.cues])
+        cues = [Cue(cue.start, cue.end, _converted(cue.text, self.format, format)) for cue in self.cues]
+        return Subtitles(format, cues)
 
     def adding(self, cues: Iterable[Cue]) -> "Subtitles":
         return replace(self, cues=sorted([*self.cues, *cues], key=lambda cue: cue.start))
 
 
 def escape(text: str, format: str) -> str:
-    return html.escape(text, quote=False) if format == "vtt" else _SRT_SPECIAL.sub(rf"\g<0>{_JOINER}", text)
+    if format == "vtt":
+        return html.escape(text, quote=False)
+    return _SRT_SPECIAL.sub(rf"\g<0>{_JOINER}", text)
 
 
 def plain(text: str, format: str) -> str:
     """What a viewer sees."""
-    return re.sub(r"&#?\w+;", lambda m: html.unescape(m[0]), _MARKUP[format].sub("", text)).replace(_JOINER, "")
+    text = _LINE_BREAK[format].sub("\n", _READING.sub("", text))
+    text = _MARKUP[format].sub("", text)
+    if format == "srt":
+        text = text.replace("\\h", " ")
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace(_JOINER, "")
 
 
-def looks_like_subtitles(text: str) -> bool:
-    return text.lstrip().startswith("WEBVTT") or any(map(_LIKE_TIMING.match, text[:4000].split("\n")))
+def milliseconds(stamp: str) -> int:
+    """Of a text that matches `STAMP`. A cue that was shifted to before the start begins there."""
+    if stamp.startswith("-"):
+        return 0
+    clock, _, fraction = stamp.replace(",", ".").partition(".")
+    if clock.count(":") == 3:
+        clock, _, fraction = clock.rpartition(":")
+    whole = 0
+    for part in clock.split(":"):
+        whole = 60 * whole + int(part)
+    if fraction == "1000":  # rounded up by a writer that forgot to carry
+        return 1000 * (whole + 1)
+    return 1000 * whole + round(1000 * float(f"0.{fraction}0"))
 
 
-def parse(text: str) -> Subtitles:
-    lines = text.split("\n")
-    format = "vtt" if text.lstrip().startswith("WEBVTT") else "srt"
-    timings = []
-    for index, line in enumerate(lines):
-        after_number = index and lines[index - 1].strip().isdigit() and (index < 2 or not lines[index - 2].strip())
-        if _LIKE_TIMING.match(line) or ("-->" in line if format == "vtt" else after_number and line.strip()):
-            with place(f"line {index + 1}"):
-                timings.append((index, *_timing(line)))
-    if format == "srt" and text.strip() and not timings:
-        raise ValueError("found no cue times such as 00:01:02,500 --> 00:01:04,000")
-    cues = []
-    above = "\n".join(lines[: timings[0][0] if timings else None]).lstrip() + "\n"
-    header, above = _header(above) if format == "vtt" else ("WEBVTT", "")
-    for number, (index, start, end, settings) in enumerate(timings, 1):
-        is_last = number == len(timings)
-        below = lines[index + 1 : None if is_last else timings[number][0]]
-        if format == "srt":
-            below = [line for line in below if line.strip()]
-            stop = len(below) - (not is_last and bool(below) and below[-1].strip().isdigit())
-            if stop < len(below) and not lines[timings[number][0] - 1].strip():
-                stop += 1  # a number that is the cue's own text
-        else:
-            stop = below.index("") if "" in below else len(below)
-        cues.append(Cue(start, end, "\n".join(below[:stop]), settings, above))
-        above = "".join(f"{line}\n" for line in below[stop:]).lstrip("\n") if format == "vtt" else ""
-        for at in range(stop + 1, len(below) - (not is_last)) if format == "vtt" else ():
-            if below[at].strip() and not below[at - 1] and not _VTT_BLOCK.match(below[at]):
-                with place(f"line {index + at + 2}"):
-                    raise ValueError("text without a cue's times")
-    return Subtitles(format, cues, header, above.strip())
+def _block(cue: Cue, decimal_mark: str) -> str:
+    return f"{_stamp(cue.start, decimal_mark)} --> {_stamp(cue.end, decimal_mark)}{cue.settings}\n{cue.text}"
 
 
-def _header(above: str) -> tuple[str, str]:
-    """All that stands before the first cue, and that cue's identifier."""
-    header, blank, identifier = above.rpartition("\n\n")
-    return (header.rstrip(), identifier) if blank else (above.rstrip(), "")
+def _stamp(time: int, decimal_mark: str) -> str:
+    seconds, fraction = divmod(max(0, time), 1000)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours:02}:{minutes:02}:{seconds:02}{decimal_mark}{fraction:03}"
 
 
-def _timing(line: str) -> tuple[int, int, str]:
-    if not (match := _TIMING.fullmatch(line)):
-        raise ValueError(f"expected times such as 00:01:02,500 --> 00:01:04,000, got {line.strip()!r:.80}")
-    start, end = (SubripFormat.timestamp_to_ms(match.groups("0")[at : at + 4]) for at in (0, 4))
-    if end < start:
-        raise ValueError("the cue ends before it starts")
-    return start, end, (match[9] or "").rstrip()
-
-
-def read_subtitles(text: str) -> Annotations:
-    subtitles = parse(text)
-    rows = []
-    for cue in sorted(subtitles.cues, key=lambda cue: cue.start):
-        parts = [None, *_VOICE.split(cue.text)]
-        lines = [  # a line break is a space only in scripts that have them
-            (name and html.unescape(name), line.strip())
-            for name, part in zip(parts[::2], parts[1::2], strict=True)
-            for line in plain(part or "", subtitles.format).split("\n")
-        ]
-        pace, start = (cue.end - cue.start) / (sum(len(line) for _, line in lines) or 1), float(cue.start)
-        for speaker, line in lines:
-            end = start + pace * len(line)
-            rows.append(said(line, start, end, 1000, speaker=speaker, is_phrase=True, estimated=len(lines) > 1))
-            start = end
-    return replace(annotations(rows), subtitles=text)
+def _converted(text: str, source: str, target: str) -> str:
+    parts = []
+    for part in _SHARED_TAG.split(text):
+        parts.append(part.lower() if _SHARED_TAG.fullmatch(part) else escape(plain(part, source), target))
+    return "\n".join(line for line in "".join(parts).split("\n") if line.strip())  # a blank line would end the cue

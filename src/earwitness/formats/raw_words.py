@@ -4,140 +4,220 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from earwitness.core.class_names import known_class
 from earwitness.core.records import Annotations, Event, Word, channel_name
-from earwitness.core.writing import is_opening, is_punctuation, is_unspaced, needs_space
-from earwitness.files.text import one_line, printable, seconds
+from earwitness.core.writing import (
+    is_opening,
+    is_punctuation,
+    is_unspaced,
+    needs_space,
+    spaces_before,
+    usual_space,
+    without_direction_marks,
+)
+from earwitness.files.text import check_word_length, one_line, printable, seconds
+from earwitness.formats.descriptions import sound_classes, sound_event, take_sounds
 from earwitness.merge.turns import interleave
 from earwitness.merge.words import fill_times
 
 LONGEST_UNSPACED_WORD = 12  # characters; anything longer is a phrase
-NO_WORDS = {"[blank_audio]", "[silence]", "<eps>", "<sil>", "[sil]", "!sil"}
+LONGEST_PHRASE = 100_000  # characters
+LEAST_MARKED = 0.5  # a missing space is believed only of a file that marks this share of those that it needs
 
-_BRACKETED = re.compile(r"[(\[<（][^()\[\]<>]+[)\]>）]")
+_SILENCE = "!sil"  # Kaldi's
+_NOTES = re.compile("[♩♪♫♬🎵🎶]")
 
 
 @dataclass(slots=True)
-class Said:
-    """A word, a phrase or a sound, as a file gives it. Channels of one file are all numbers or all names."""
+class RawWord:
+    """A word, a phrase or a sound, as a file gives it. A time or a confidence that is NaN is taken as missing."""
 
     text: str
     start: float | None
     end: float | None
-    speaker: Any = None
-    channel: int | str | None = None
+    speaker: str | None = None
+    channel: int | str | None = None  # those of one file are all numbers or all names
+    prob: float | None = None
     is_phrase: bool = False
     is_sound: bool = False
+    is_attached: bool = False  # it is known that no space comes before it
     estimated: bool = False
 
-
-def said(text: Any, start: Any, end: Any, per_second: int = 1, **more: Any) -> Said:
-    """Checks a row's values. A time may be missing, and a little below zero as aligners leave it."""
-    return Said(printable(text), _time(start, per_second), _time(end, per_second), **more)
-
-
-def _time(value: Any, per_second: int) -> float | None:
-    if value in (None, "") or (isinstance(value, float) and math.isnan(value)):
-        return None
-    return 0.0 if isinstance(value, int | float) and -per_second < value < 0 else seconds(value, per_second)
+    def __post_init__(self) -> None:
+        self.start = _known(self.start)
+        self.end = _known(self.end)
+        self.prob = _known(self.prob)
 
 
-def annotations(*voices: Iterable[Said], language: str | None = None) -> Annotations:
-    """Each voice keeps its order, as does each channel. A row such as `(laughter)` becomes an event."""
-    streams: dict[tuple[int, Any], list[Said]] = defaultdict(list)
-    events = []
+def _known(number: float | None) -> float | None:
+    return None if number is None or math.isnan(number) else float(number)
+
+
+def word_time(value: Any, per_second: int = 1) -> float:
+    """Seconds, or NaN for a missing time. Aligners may leave one a little below zero."""
+    if value is None or value == "" or (isinstance(value, float) and math.isnan(value)):
+        return math.nan
+    if isinstance(value, int | float) and -per_second < value < 0:
+        return 0.0
+    return seconds(value, per_second)
+
+
+def confidence(value: Any) -> float:
+    """From 0 to 1, or NaN for a score of any other kind, such as a log-likelihood."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+    return min(number, 1.0) if 0 <= number < 1.001 else math.nan  # rounding may take it over 1
+
+
+def annotations(*voices: Iterable[RawWord], language: str | None = None, are_captions: bool = False) -> Annotations:
+    """Each voice keeps its order, as does each channel. Descriptions such as `(laughter)` become events."""
+    streams: dict[tuple[int, int | str | None], list[RawWord]] = defaultdict(list)
     for number, voice in enumerate(voices):
         for row in voice:
-            text = row.text.strip()
-            if row.is_sound or (_BRACKETED.fullmatch(text) and known_class(text) and row.start is not None):
-                if row.start is not None:
-                    events.append(Event(label=text, start=row.start, end=max(row.start, row.end or 0), prob=1.0))
-                row = replace(row, text=" " * row.text[:1].isspace())
-            if text.lower() not in NO_WORDS:
-                streams[number, row.channel].append(row)
-    channels = sorted({channel for _, channel in streams if channel is not None}, key=str)
-    numbers = {c: c if isinstance(c, int) else rank for rank, c in enumerate(channels) if len(channels) > 1}
-    names = [speaker for rows in streams.values() for speaker in {row.speaker for row in rows if row.start is not None}]
-    distinct = None not in names and len(set(names)) == len(names)  # else the channel is part of a speaker's name
-    words = interleave(_words(rows, numbers.get(channel), distinct) for (_, channel), rows in streams.items())
-    return Annotations(words, events, language, among_words=events)
+            streams[number, row.channel].append(_checked(row))
+    channels = _channel_numbers({channel for _, channel in streams if channel is not None})
+    if not _have_own_speakers(streams.values()):
+        _name_after_channels(streams.values(), channels)
+    spoken = []
+    events: list[Event] = []
+    for (_, name), rows in streams.items():
+        channel = channels.get(name)
+        events += _marked_sounds(rows, channel)
+        words, described = take_sounds(_words(_spaced(rows), channel), are_captions)
+        spoken.append(words)
+        events += described
+    events.sort(key=lambda event: event["start"])
+    return Annotations(interleave(spoken), events, one_line(language) or None, among_words=events)
 
 
-def _words(rows: list[Said], channel: int | None, distinct_speakers: bool) -> list[Word]:
-    rows = list(_spaced(rows))
-    times = [time for row in rows for time in (row.start, row.end)]
-    if rows and all(time is None for time in times):
-        raise ValueError("the words have no times")
-    times_filled = fill_times(times)
-    words: list[Word] = []
-    for row, start, end in zip(rows, times_filled[::2], times_filled[1::2], strict=True):
-        speaker = one_line(row.speaker) or None
-        if words and speaker is None and row.start is None:
-            speaker = words[-1].speaker
-        elif channel is not None and not distinct_speakers:
-            speaker = channel_name(channel) + (f", {speaker}" if speaker else "")
-        parts = _split(row.text) if _is_phrase(row) else [row.text]
-        estimated = row.estimated or len(parts) > 1 or row.start is None or row.end is None
-        pace, done = max(0.0, end - start) / sum(map(len, parts)), 0
-        for part in parts:
-            word = Word(part, round(start + pace * done, 3), round(start + pace * (done + len(part)), 3))
-            words.append(
-                replace(word, speaker=speaker, channel=channel, estimated=estimated) if speaker or estimated else word
-            )
-            done += len(part)
-    return words
+def check_length(text: str) -> None:
+    if len(text) > LONGEST_PHRASE:
+        check_word_length(text.strip().partition(" ")[0])
+        raise ValueError(f"a phrase of {len(text):,} characters: the limit is {LONGEST_PHRASE:,}")
 
 
-def _spaced(rows: list[Said]) -> Iterator[Said]:
-    """Rows with a leading space wherever one belongs, and closing punctuation joined to its word.
+def _checked(row: RawWord) -> RawWord:
+    check_length(row.text)
+    text = without_direction_marks(printable(row.text))
+    if text.strip().lower() == _SILENCE:
+        text = " "
+    return replace(row, text=text, speaker=one_line(row.speaker) or None)
 
-    A missing space is believed only of a file that marks most of those that the script calls for.
-    """
-    kept: list[tuple[Said, bool]] = []
-    gap = False
+
+def _channel_numbers(channels: set[int | str]) -> dict[int | str | None, int]:
+    """A file with one channel has no need of numbers."""
+    if len(channels) < 2:
+        return {}
+    ordered = sorted(channels, key=lambda channel: (len(str(channel)), str(channel)))
+    return {channel: channel if isinstance(channel, int) else rank for rank, channel in enumerate(ordered)}
+
+
+def _have_own_speakers(streams: Iterable[list[RawWord]]) -> bool:
+    """Whether every word has a speaker, and no two streams share one."""
+    names: list[str | None] = []
+    for rows in streams:
+        names += {row.speaker for row in rows if row.start is not None and not row.is_sound}
+    return None not in names and len(set(names)) == len(names)
+
+
+def _name_after_channels(streams: Iterable[list[RawWord]], channels: dict[int | str | None, int]) -> None:
+    for rows in streams:
+        for row in rows:
+            if row.channel not in channels:
+                continue
+            name = channel_name(channels[row.channel])
+            if row.speaker:
+                row.speaker = f"{name}, {row.speaker}"
+            elif row.start is not None or row is rows[0]:
+                row.speaker = name
+
+
+def _marked_sounds(rows: list[RawWord], channel: int | None) -> list[Event]:
+    """The rows that are sounds, and music for those with a ♪. Their text is taken out of the rows."""
+    events: list[Event] = []
     for row in rows:
-        given, row.text = row.text, " ".join(row.text.split())
-        if row.text:
-            kept.append((row, gap or given[0].isspace()))
-        gap = given[-1].isspace() if given else gap
-    wanted = [False, *(needs_space(a.text, b.text) for (a, _), (b, _) in pairwise(kept))]
-    marks = [marked for (_, marked), needed in zip(kept, wanted, strict=False) if needed]
-    believed = 2 * sum(marks) >= len(marks)
-    last = None
-    for (row, marked), needed in zip(kept, wanted, strict=False):
-        if last is None:
-            marked = not is_unspaced(row.text[0])
-        elif not marked and needed:
-            marked = not believed or _is_phrase(row) or _is_phrase(last) or row.speaker != last.speaker
-        if last and not marked and is_punctuation(row.text) and not is_opening(row.text):
-            last.text += row.text
+        if row.is_sound:
+            labels = sound_classes(row.text)
+            row.text = " " if row.text[:1].isspace() else ""
+        elif _NOTES.search(row.text):
+            labels = ["music"]
+            row.text = _NOTES.sub(" ", row.text)
+        else:
             continue
-        if last:
-            yield last
-        last = row
-        last.text = " " * marked + row.text
-    if last:
-        yield last
+        if row.start is not None:
+            events += [sound_event(label, row.start, row.end or 0.0, row.speaker, channel) for label in labels]
+    return events
 
 
-def _is_phrase(row: Said) -> bool:
+def _spaced(rows: list[RawWord]) -> list[RawWord]:
+    """Rows with a leading space wherever one belongs, and closing punctuation joined to its word."""
+    spaces = spaces_before((row.text for row in rows), LEAST_MARKED)
+    spaced: list[RawWord] = []
+    for row, has_space in zip((row for row in rows if row.text.strip()), spaces, strict=True):
+        text = " ".join(row.text.split())
+        if not spaced:
+            has_space = usual_space("", text)
+        elif row.is_attached:
+            has_space = False
+        elif not has_space and _are_apart(spaced[-1], row):
+            has_space = needs_space(spaced[-1].text.strip(), text)
+        if spaced and not has_space and is_punctuation(text) and not is_opening(text):
+            spaced[-1].text += text
+            check_length(spaced[-1].text)
+        else:
+            row.text = f" {text}" if has_space else text
+            spaced.append(row)
+    return spaced
+
+
+def _are_apart(before: RawWord, after: RawWord) -> bool:
+    return _is_phrase(before) or _is_phrase(after) or before.speaker != after.speaker
+
+
+def _is_phrase(row: RawWord) -> bool:
     text = row.text.strip()
     return row.is_phrase or " " in text or (len(text) > LONGEST_UNSPACED_WORD and is_unspaced(text[0]))
 
 
+def _words(rows: list[RawWord], channel: int | None) -> list[Word]:
+    """The words of a phrase share its time by their lengths."""
+    times = [time for row in rows for time in (row.start, row.end)]
+    if rows and all(time is None for time in times):
+        raise ValueError("the words have no times")
+    filled = fill_times(times)
+    words: list[Word] = []
+    for row, start, end in zip(rows, filled[::2], filled[1::2], strict=True):
+        speaker = row.speaker
+        if words and speaker is None and row.start is None:
+            speaker = words[-1].speaker
+        parts = _split(row.text) if _is_phrase(row) else [row.text]
+        estimated = row.estimated or len(parts) > 1 or row.start is None or row.end is None
+        pace = max(0.0, end - start) / len(row.text)
+        done = 0
+        for part in parts:
+            check_word_length(part.strip())
+            part_start = round(start + pace * done, 3)
+            done += len(part)
+            words.append(Word(part, part_start, round(start + pace * done, 3), speaker, channel, estimated, row.prob))
+    return words
+
+
 def _split(phrase: str) -> list[str]:
     """At spaces, and between the characters of scripts that have none."""
-    parts = [phrase[0]]
-    for before, character in pairwise(phrase):
-        apart = is_unspaced(character) or is_unspaced(before)
-        clings = unicodedata.category(character)[0] in "PM" and not is_opening(character)
-        if character == " " or (apart and not clings and before != " " and not is_opening(before)):
-            parts.append(character)
-        else:
-            parts[-1] += character
-    return parts
+    cuts = [at for at in range(1, len(phrase)) if _begins_word(phrase[at - 1], phrase[at])]
+    return [phrase[first:stop] for first, stop in pairwise([0, *cuts, len(phrase)])]
+
+
+def _begins_word(before: str, character: str) -> bool:
+    if character == " ":
+        return True
+    if before == " " or not (is_unspaced(character) or is_unspaced(before)) or is_opening(before):
+        return False
+    is_mark = unicodedata.category(character)[0] in "PM"
+    return not is_mark or is_opening(character)

@@ -8,8 +8,8 @@ from typing import Any
 from earwitness.core.class_names import any_class, known_class
 from earwitness.core.taxonomy import MNV17, data_table
 from earwitness.errors import OptionError
-from earwitness.files.tables import split_rows
-from earwitness.files.text import place, read_text, read_toml
+from earwitness.files.tables import split_row
+from earwitness.files.text import one_line, place, read_text, read_toml
 from earwitness.merge.spelling import OWN, Spelling
 
 _HEADINGS = ("class", "label", "sound")
@@ -18,6 +18,9 @@ log = logging.getLogger(__name__)
 
 
 def choose_spelling(tags: str | Path | None, times: bool) -> Spelling:
+    """`own` names our own tags, unless there is a file of that name."""
+    if str(tags).lower() == "own" and not Path(str(tags)).is_file():
+        tags = None
     if tags and times:
         raise OptionError("times go only with earwitness's own tags, not with another spelling")
     return load_spelling(tags) if tags else Spelling(times=times)
@@ -30,18 +33,32 @@ def built_in_spellings() -> dict[str, dict[str, str]]:
 
 def load_spelling(name: str | Path) -> Spelling:
     """`dia`, `orpheus`, `cosyvoice`, `mnv17`, or a TOML, JSON or two-column file of classes and their tags."""
-    presets, path = built_in_spellings(), Path(name)
+    presets = built_in_spellings()
+    path = Path(name)
     if not path.is_file() and str(name).lower() not in presets:
         raise OptionError(f"unknown tags {str(name)!r}: give {', '.join(presets)} or a file")
     with place(path):
-        given = presets.get(str(name).lower()) or _read(path)
-        if wrong := [label for label, tag in given.items() if not isinstance(tag, str)]:
-            raise ValueError(f"the tag of {wrong[0]} must be a text")
-    table = {any_class(label): tag for label, tag in given.items()}
+        table = _by_class(presets.get(str(name).lower()) or _read(path))
     turn = table.pop("speaker", OWN.turn)
     if unknown := [label for label in table if not known_class(label)]:
         log.warning("%s: not among the built-in classes: %s", path, ", ".join(unknown))
     return Spelling(table, turn)
+
+
+def _by_class(given: dict[str, Any]) -> dict[str, str]:
+    table: dict[str, str] = {}
+    for name, tag in given.items():
+        if not isinstance(tag, str):
+            raise ValueError(f"the tag of {name} must be a text")
+        _add(table, name, tag)
+    if not table:
+        raise ValueError("found no class with a tag")
+    return table
+
+
+def _add(table: dict[str, str], name: str, tag: str) -> None:
+    if table.setdefault(any_class(one_line(name)), one_line(tag)) != one_line(tag):
+        raise ValueError(f"a second tag for {name}")
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -50,19 +67,45 @@ def _read(path: Path) -> dict[str, Any]:
     text = read_text(path)
     if text.lstrip().startswith("{"):
         return dict(json.loads(text))
-    readings = (list(split_rows(text.split("\n"), delimiter)) for delimiter in "\t;,|")
-    rows = max(readings, key=lambda rows: sum(len(cells) > 1 and any(map(known_class, cells[:2])) for cells in rows))
-    if any(len(cells) == 2 and cells[1].lower() in _HEADINGS for cells in rows):
-        rows = [cells[::-1] for cells in rows]
+    return _read_rows(_split(text.split("\n")))
+
+
+def _split(lines: list[str]) -> list[list[str]]:
+    """Rows that begin with the class and its tag, by the delimiter that finds most classes."""
+    readings = ([split_row(line, delimiter) for line in lines] for delimiter in "\t;,|")
+    rows = max(readings, key=lambda reading: sum(map(_has_class, reading)))
+    first = min((at for cells in rows for at, cell in enumerate(cells) if cell), default=0)
+    rows = [cells[first:] for cells in rows]  # a spreadsheet may begin with empty columns
+    header = next((cells for cells in rows if len(cells) > 1 and any(map(_is_heading, cells))), None)
+    if header is None or _is_heading(header[0]):
+        return rows
+    class_column = next(at for at, cell in enumerate(header) if _is_heading(cell))
+    tag_columns = (at for at, cell in enumerate(header) if cell.lower() in ("tag", "tags", "spelling"))
+    tag_column = next(tag_columns, 0)
+    padded = (cells + [""] * len(header) for cells in rows)
+    return [[cells[class_column], cells[tag_column]] for cells in padded]
+
+
+def _has_class(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(map(known_class, cells[:3]))
+
+
+def _is_heading(cell: str) -> bool:
+    return cell.lower() in _HEADINGS
+
+
+def _read_rows(rows: list[list[str]]) -> dict[str, str]:
     if not any(len(cells) > 1 and known_class(cells[0]) for cells in rows):
         raise ValueError("found no row of a class and its tag")
     table: dict[str, str] = {}
     for number, cells in enumerate(rows, 1):
-        is_heading = not table and (len(cells) < 2 or not cells[1] or cells[0].lower() in _HEADINGS)
-        if any(cells) and (known_class(cells[0]) or not is_heading):
-            with place(f"line {number}"):
-                if len(cells) < 2 or not cells[0]:
-                    raise ValueError(f"expected a class and its tag, got {cells}")
-                if table.setdefault(cells[0], cells[1]) != cells[1]:
-                    raise ValueError(f"a second tag for {cells[0]}")
+        if not any(cells) or _is_heading(cells[0]):
+            continue
+        is_title = not table and not any(cells[1:2]) and not known_class(cells[0])
+        if is_title:
+            continue
+        with place(f"line {number}"):
+            if len(cells) < 2 or not cells[0]:
+                raise ValueError(f"expected a class and its tag, got {cells!r:.200}")
+            _add(table, cells[0], cells[1])
     return table

@@ -6,6 +6,7 @@ from earwitness.core.intervals import OverlapIndex
 from earwitness.core.records import Event, is_vocal
 
 NEAR_S = 0.2  # a tag and an event of its class this close together are one sound
+ESTIMATED_NEAR_S = 3.0  # the same, for a tag that was timed by its place in a subtitle
 
 
 def unite(detected: Sequence[Event], tagged: Sequence[Event], *, scored: bool = True) -> list[Event]:
@@ -17,7 +18,8 @@ def unite(detected: Sequence[Event], tagged: Sequence[Event], *, scored: bool = 
     replaced: set[int] = set()
     added = []
     for tag in tagged:
-        near = index.overlapping(tag["start"] - NEAR_S, tag["end"] + NEAR_S)
+        reach = ESTIMATED_NEAR_S if tag.get("estimated") else NEAR_S
+        near = index.overlapping(tag["start"] - reach, tag["end"] + reach)
         same = [at for at in near if detected[at]["label"] == tag["label"]]
         rivals = [at for at in near if scored and at not in same and _are_rivals(tag, detected[at])]
         if same and not (scored and is_vocal(tag)):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from earwitness.core.records import Word
-from earwitness.core.writing import needs_space, usual_space
+from earwitness.core.writing import spaces_before, usual_space
 from earwitness.errors import OptionError
 
 
@@ -23,21 +23,12 @@ class Token(NamedTuple):
 def as_tokens(words: Iterable[Any]) -> list[Token]:
     """Accepts (word, start, end) sequences, and mappings or objects with those three names."""
     rows = [_fields(word) for word in words]
-    # A recogniser that marks any space has marked them all. Otherwise the script decides.
-    marked = any(text.strip() and text != text.strip() for text, _, _ in rows)
-    texts: list[tuple[str, bool]] = []
-    times: list[float | None] = []
-    gap = False
-    for text, start, end in rows:
-        if word := text.strip():
-            spaced = bool(texts) and (gap or text[0].isspace() or (not marked and needs_space(texts[-1][0], word)))
-            texts.append((word, spaced))
-            times += [start, end]
-        gap = text[-1].isspace() if text else gap
-    filled = fill_times(times)
+    spaces = spaces_before(text for text, _, _ in rows)
+    rows = [row for row in rows if row[0].strip()]
+    times = fill_times([time for _, start, end in rows for time in (start, end)])
     return [
-        Token(word, start, max(start, end), spaced)
-        for (word, spaced), start, end in zip(texts, filled[::2], filled[1::2], strict=True)
+        Token(text.strip(), start, max(start, end), spaced)
+        for (text, _, _), spaced, start, end in zip(rows, spaces, times[::2], times[1::2], strict=True)
     ]
 
 

@@ -7,7 +7,8 @@ from itertools import groupby
 from earwitness.core.class_names import known_class
 from earwitness.core.intervals import OverlapIndex
 from earwitness.core.records import Event, Word
-from earwitness.formats.cues import Cue, Subtitles, escape, parse, plain
+from earwitness.formats.cue_parser import parse
+from earwitness.formats.cues import Cue, Subtitles, escape, plain
 from earwitness.merge.duplicates import clean
 from earwitness.merge.result import Result
 from earwitness.merge.turns import turns

@@ -16,6 +16,7 @@ from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.corpus.manifest import group_draw
 from earwitness.errors import AudioError, EarwitnessError, ModelError
 from earwitness.files.json_lines import read_json_lines
+from earwitness.files.schema import validate
 from earwitness.training.tuning import Schedule, check_run, shorten, tune
 from earwitness.whisper import mel, models
 
@@ -51,10 +52,11 @@ def read_pairs(path: Path) -> list[Pair]:
     """Rows of `audio` and `caption`. Without a `split`, a tenth of the groups is held out."""
 
     def pair(record: dict[str, Any]) -> Pair | None:
+        validate({key: record[key] for key in ("audio", "caption")}, dict[str, str])
         if not record["caption"].strip() or not (audio := path.parent / record["audio"]).is_file():
             raise ValueError("the caption is empty" if not record["caption"].strip() else f"no such file: {audio}")
         drawn = group_draw(str(record.get("group") or record["audio"])) < VALIDATION_SHARE
-        split = (record.get("split") or ("dev" if drawn else "train")).strip().lower()
+        split = str(record.get("split") or ("dev" if drawn else "train")).strip().lower()
         if split not in ("train", "dev", "test"):
             raise ValueError(f"split {split!r} is not train, dev or test")
         return None if split == "test" else Pair(audio, record["caption"].strip(), split == "dev")

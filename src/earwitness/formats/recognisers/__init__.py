@@ -1,0 +1,1 @@
+"""The JSON of speech recognisers: a schema and a reader for each."""
