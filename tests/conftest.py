@@ -60,3 +60,26 @@ def cli(tmp_path):
         )
 
     return run
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that skips for lack of a tool or a model.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _without_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _without_skip((yield), collector.config)
+
+
+def _without_skip(report, config):
+    """Only the corpus may be missing, since it cannot be installed."""
+    if report.skipped and config.getoption("--no-skips"):
+        reason = str(report.longrepr[-1])
+        if CORPUS.exists() or "beside the checkout" not in reason:
+            report.outcome, report.longrepr = "failed", f"unexpected skip: {reason}"
+    return report

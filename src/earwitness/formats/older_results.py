@@ -17,8 +17,8 @@ from earwitness.merge.spelling import OWN, Spelling
 from earwitness.merge.tag_text import TAG, parse
 
 _TAGS_BETWEEN_WORDS = 400  # characters
-_EMBEDDED = ("earwitness-detector", "earwitness-fast")
-_OFF_IN_EMBEDDED = frozenset({"burp", "tv_speaker", "hiccup", "phone_vibrate", "whisper", "cheer", "buzzer"})
+_EMBEDDED = ("earwitness-detector-2edf66c4", "earwitness-fast-618947be")
+_OFF_IN_EMBEDDED = {"burp", "buzzer", "cheer", "hiccup", "phone_vibrate", "tv_speaker", "whisper"}
 _MARK = "\0"  # stands for a tag
 
 log = logging.getLogger(__name__)

@@ -1,5 +1,6 @@
 """The schema of our own result records, and reading them back."""
 
+import logging
 import os
 from collections.abc import Iterator
 from typing import Any, Literal, cast
@@ -15,6 +16,8 @@ from earwitness.formats import older_results
 from earwitness.merge.result import Outcome, Result
 from earwitness.merge.spelling import OWN, Spelling
 from earwitness.merge.words import fill_times
+
+log = logging.getLogger(__name__)
 
 
 class StoredEvent(msgspec.Struct):
@@ -126,9 +129,22 @@ def from_record(record: Any, words: bool = True) -> Outcome:
         looked_for=stored.looked_for,
         more=other_keys(record, StoredResult),
     )
-    if stored.spelling is None and stored.transcript and result.words is not None:
+    if not stored.transcript or result.words is None:
+        return result
+    if stored.spelling is None:
         return older_results.with_transcript(result, stored.transcript)
+    if _lacks_a_word(stored.transcript, result.words):
+        log.warning("%s: its words and its transcript differ. The transcript is made from the words", result.file)
     return result
+
+
+def _lacks_a_word(transcript: str, words: list[Word]) -> bool:
+    position = 0
+    for word in words:
+        position = transcript.find(word.word.strip(), position)
+        if position < 0:
+            return True
+    return False
 
 
 def _event(record: dict[str, Any], stored: StoredEvent) -> Event:

@@ -117,14 +117,11 @@ class ResultsFile:
 
 def _holds_records(path: Path) -> bool:
     """Whether the file is empty, or begins with a record: a whole one, or one that a kill tore."""
-    with path.open("rb") as file:
-        first_line = file.readline(len(_BEGINNING))
-    if _BEGINNING.startswith(first_line):
-        return True
     try:
         return next(read_json_lines(path, is_record), True)
     except FormatError:
-        return False
+        with path.open("rb") as file:
+            return _BEGINNING.startswith(file.read(len(_BEGINNING)))
 
 
 def _irreplaceable(path: Path) -> set[bytes]:
