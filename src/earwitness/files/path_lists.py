@@ -50,14 +50,12 @@ def _base_folder(paths: list[str], own_folder: str) -> str | None:
 def _from_json(file: Iterable[str]) -> Iterator[Input]:
     for number, record in json_objects(file):
         with place(f"line {number}"):
-            row = Input(record) if isinstance(record, str) else _row(record)
+            row = _row(record)
         yield row
 
 
-def _row(record: Any) -> Input:
+def _row(record: dict[str, Any]) -> Input:
     """With an `offset`, a row is that part of its file. A `duration` alone only describes the file."""
-    if not isinstance(record, dict):
-        raise ValueError("expected an object with the path of a recording")
     names = {key.strip().lower(): key for key in record}
     path_key = next((names[key] for key in _PATH_KEYS if key in names), "")
     if not isinstance(record.get(path_key), str):

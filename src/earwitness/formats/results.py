@@ -11,7 +11,7 @@ from earwitness.core.records import RESULT_VERSION, Annotations, Event, Failure,
 from earwitness.core.writing import usual_space
 from earwitness.files.json_lines import read_json_lines
 from earwitness.files.schema import Probability, Seconds, check_version, other_keys, validate
-from earwitness.files.text import one_line, span
+from earwitness.files.text import check_word_length, one_line, span
 from earwitness.formats import older_results
 from earwitness.merge.result import Outcome, Result
 from earwitness.merge.spelling import OWN, Spelling
@@ -45,6 +45,9 @@ class StoredWord(msgspec.Struct):
     channel: int | None = None
     estimated: bool | None = None
     prob: Probability | None = None
+
+    def __post_init__(self) -> None:
+        check_word_length(str(self.word))
 
 
 class StoredResult(msgspec.Struct):

@@ -12,6 +12,7 @@ from earwitness.core.records import SAMPLE_RATE, Annotations, Input, Progress
 from earwitness.detect.detector import Detector
 from earwitness.errors import OptionError
 from earwitness.files.batch import as_inputs
+from earwitness.files.text import check_word_length, place
 from earwitness.merge.result import Outcome, Result
 from earwitness.merge.words import as_words
 from earwitness.pipeline.options import Options
@@ -117,6 +118,10 @@ def _given_words(source: Source, words: Words | None, options: Options) -> Annot
     if words is None:
         return None
     if not isinstance(words, str | os.PathLike):
-        return Annotations(as_words(words))
+        listed = as_words(words)
+        with place("the words"):
+            for word in listed:
+                check_word_length(word.word)
+        return Annotations(listed)
     file = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     return Transcripts(words, [file], options.encoding).of(Input(file))
