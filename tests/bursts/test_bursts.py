@@ -1,4 +1,5 @@
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,10 +18,12 @@ from earwitness import (
 from earwitness.audio import Recording
 from earwitness.bursts import lexicon, traits
 from earwitness.bursts.cuts import Cut, cut_out
-from earwitness.bursts.locator import Settings
+from earwitness.bursts.spans import Settings
 from earwitness.core import taxonomy
 from earwitness.core.records import is_vocal
-from earwitness.errors import EarwitnessError
+from earwitness.detect.model_folder import EMBEDDED
+from earwitness.errors import OptionError
+from earwitness.runtime import session
 
 from media import tone
 
@@ -131,12 +134,29 @@ def test_the_pipeline_captions(interrupted, whisper_tiny):
     assert VocalBurstPipeline(captioner=None, hide="cough").annotate(interrupted) == []
 
 
-def test_a_caption_follows_its_label_whatever_whisper_says(coughs, whisper_tiny):
-    cuts = [load_audio(coughs[0]["audio"])] * 2
-    for stock in (True, False):
-        captions = VocalBurstCaptioner("tiny", stock=stock).caption(cuts, ["yawn", "no_burst"], temperature=0.5)
-        assert not lexicon.contradicts(captions[0], "yawn")
-        assert captions[1] == "No vocal burst."
+@pytest.mark.parametrize(
+    ("stock", "said", "caption"),
+    [
+        (True, "coughs)", "A short, faint yawn, unvoiced."),
+        (False, "A man coughs twice.", "A short, faint yawn, unvoiced."),
+        (False, "", "A short, faint yawn, unvoiced."),
+        (False, "A tired woman yawns.", "A tired woman yawns."),
+        (False, "A slow, sleepy sound.", "A slow, sleepy sound."),
+    ],
+)
+def test_a_caption_follows_its_label_whatever_whisper_says(whisper_tiny, monkeypatch, stock, said, caption):
+    captioner = VocalBurstCaptioner("tiny", stock=stock)
+    monkeypatch.setattr(captioner, "_texts", lambda clips, _temperature: [said] * len(clips))
+    puff = np.random.default_rng(0).normal(0, 0.003, 8000)
+    assert captioner.caption([puff, puff], ["yawn", "no_burst"]) == [caption, "No vocal burst."]
+
+
+def test_the_pipeline_opens_each_network_once(monkeypatch):
+    load = Mock(wraps=session._load)
+    monkeypatch.setattr(session, "_load", load)
+    VocalBurstPipeline(captioner=None)
+    opened = [call.args[0].name for call in load.call_args_list]
+    assert sorted(opened) == sorted(path.name for path in EMBEDDED.glob("*.onnx"))
 
 
 def test_the_commands(cli, interrupted, tmp_path, whisper_tiny):
@@ -153,10 +173,17 @@ def test_the_commands(cli, interrupted, tmp_path, whisper_tiny):
 
 
 @pytest.mark.parametrize(
-    "options", [{"threshold": 2}, {"merge_gap": -1}, {"no_burst_gate": 3}, {"temperature": -1}, {"hide": ["lauhg"]}]
+    ("options", "message"),
+    [
+        ({"threshold": 2}, "threshold"),
+        ({"merge_gap": -1}, "merge_gap"),
+        ({"no_burst_gate": 3}, "no_burst_gate"),
+        ({"temperature": -1}, "temperature"),
+        ({"hide": ["lauhg"]}, "did you mean 'laugh'"),
+    ],
 )
-def test_bad_options_are_refused_before_any_audio(options):
-    with pytest.raises(EarwitnessError):
+def test_bad_options_are_refused_before_any_audio(options, message):
+    with pytest.raises(OptionError, match=message):
         VocalBurstPipeline(**options)
 
 

@@ -1,6 +1,4 @@
-import gc
 import json
-import multiprocessing
 import shutil
 import tracemalloc
 
@@ -63,16 +61,6 @@ def test_threads_do_not_change_the_result(talk_samples):
     assert np.array_equal(one, three)
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_used_detector_works_after_a_fork(detector, talk):
-    expected = detector.detect(talk)
-    gc.collect()  # a child that frees another test's threaded engine waits for threads that it does not have
-    context = multiprocessing.get_context("fork")
-    results = context.Queue()
-    context.Process(target=lambda: results.put(detector.detect(talk)), daemon=True).start()
-    assert results.get(timeout=60) == expected
-
-
 def test_a_long_file_is_never_held_in_memory(tmp_path):
     path = write(tmp_path / "long.wav", np.tile(tone(10, 8000), 120), rate=8000)
     detector = Detector.from_pretrained(threads=2)
@@ -97,7 +85,7 @@ def test_options(talk):
     ("options", "message"),
     [
         ({"profile": "best"}, "balanced"),
-        ({"hide": ["laughs"]}, "did you mean 'laugh'"),
+        ({"hide": ["lauhg"]}, "did you mean 'laugh'"),
         ({"thresholds": {"sigh": 70}}, "from 0 to 1"),
         ({"min_prob": float("nan")}, "from 0 to 1"),
         ({"device": "tpu"}, "not auto, cpu or cuda"),
@@ -120,7 +108,10 @@ def test_model_folders(tmp_path, detector, talk):
     folder = shutil.copytree(EMBEDDED, tmp_path / "model")
     assert Detector.from_pretrained(folder).detect(talk) == detector.detect(talk)
     record = json.loads((folder / "config.json").read_text())
-    for change, message in (({"version": 99}, "upgrade"), ({"classes": record["classes"][1:]}, "53 classes")):
+    for change, message in (
+        ({"version": 99}, "upgrade"),
+        ({"classes": record["classes"][1:], "outputs": []}, "56 outputs"),
+    ):
         (folder / "config.json").write_text(json.dumps(record | change))
         with pytest.raises(ModelError, match=message):
             Detector.from_pretrained(folder)

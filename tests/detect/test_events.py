@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from earwitness.core.intervals import paint, runs
 from earwitness.core.records import in_order
-from earwitness.detect.events import BACKGROUND_RULES, FLOOR, Tracker, find
+from earwitness.detect.events import BACKGROUND_RULES, FLOOR, find
+from earwitness.detect.tracker import Tracker
 
 LABELS = ["cough", "laugh", "music"]
 

@@ -1,6 +1,8 @@
-"""Models in other layouts: our format 1, and the Speech Event Detector's."""
+"""Models in other layouts: the Speech Event Detector's."""
 
 import json
+import pickle
+import shutil
 
 import numpy as np
 import onnx
@@ -12,9 +14,9 @@ from torch import nn
 from earwitness import Detector
 from earwitness.core import taxonomy
 from earwitness.detect import features
-from earwitness.detect.model_folder import EMBEDDED, REFEREE
+from earwitness.detect.model_folder import EMBEDDED, REFEREE, ModelConfig
 from earwitness.detect.referee import DOUBT, Referee
-from earwitness.errors import EarwitnessError
+from earwitness.errors import EarwitnessError, ModelError
 from earwitness.training.convert import convert
 from earwitness.training.detector.article import ArticleNetwork
 from earwitness.training.detector.weights import start_from
@@ -93,6 +95,39 @@ def test_published_thresholds(published):
     assert Detector.from_pretrained(published[0], profile="sensitive").thresholds["yawn"] == 0.6
     with pytest.raises(EarwitnessError, match="no precise profile"):
         Detector.from_pretrained(published[0], profile="precise")
+
+
+@pytest.mark.parametrize(
+    ("files", "balanced", "sensitive"),
+    [
+        ({"thresholds": {}}, 0.6, 0.6),
+        ({"thresholds": {}, "detect_config": {"low_ratio": 0.4}}, 0.4, 0.4),
+        ({"thresholds": {"_low_ratio": 0.8}, "detect_config": {"low_ratio": 0.4}}, 0.8, 0.4),
+        ({"threshold_overrides": {"sensitive": {"_low_ratio": 0.3}}}, 0.6, 0.3),
+    ],
+)
+def test_a_published_models_own_low_ratio_is_used(published, tmp_path, files, balanced, sensitive):
+    folder = shutil.copytree(published[0], tmp_path / "model")
+    for name, content in files.items():
+        (folder / f"{name}.json").write_text(json.dumps(content))
+    for profile, expected in (("balanced", balanced), ("sensitive", sensitive)):
+        rules = Detector.from_pretrained(folder, profile=profile).scorer.rules
+        assert [each.low_ratio for each in rules.values()] == [expected] * 2
+
+
+def test_a_published_models_files_are_checked_and_give_its_kinds(published, tmp_path):
+    folder = shutil.copytree(published[0], tmp_path / "model")
+    config = {"model_type": "sed-cnn-transformer", "classes": CLASSES, "inline_classes": ["whistle", "breath"]}
+    (folder / "config.json").write_text(json.dumps(config))
+    assert ModelConfig.read(folder).burst_columns == [CLASSES.index("whistle")]
+    (folder / "detect_config.json").write_text('{"low_ratio": 6}')
+    with pytest.raises(ModelError, match=r"detect_config\.json, low_ratio"):
+        ModelConfig.read(folder)
+
+
+def test_a_published_model_can_be_pickled(published, talk_samples):
+    detector = Detector.from_pretrained(published[0])
+    assert pickle.loads(pickle.dumps(detector)).detect(talk_samples[:32_000]) == detector.detect(talk_samples[:32_000])
 
 
 def test_best_pt_converts_to_the_same_model(published, tmp_path, talk_samples):

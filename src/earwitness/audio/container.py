@@ -77,7 +77,7 @@ class Track:
             assert current is not None
             frame, damaged_before = current
             if sought:
-                position = frame.time - origin
+                position = (frame.time or 0.0) - origin
                 sought = False
             drift = 0.0 if frame.time is None else frame.time - origin - position
             if following and _steps_back(frame, following[0]):

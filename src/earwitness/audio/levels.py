@@ -1,5 +1,7 @@
 """Level and pitch of 16 kHz audio, frame by frame."""
 
+import math
+
 import numpy as np
 
 from earwitness.core.records import SAMPLE_RATE, Floats
@@ -12,6 +14,11 @@ SILENCE = 1e-20  # power that stands in for digital silence, so that ratios stay
 _RUMBLE_BLOCK = 80  # removing each 5 ms block's mean is a high-pass near 100 Hz
 
 
+def frames_in(samples: Floats) -> int:
+    """A last frame that is not full counts too."""
+    return math.ceil(len(samples) / FRAME)
+
+
 def frame_power(samples: Floats, size: int = FRAME) -> Floats:
     """Audible power of each whole frame of `size` samples."""
     blocks = samples[: len(samples) // size * size].reshape(-1, size // _RUMBLE_BLOCK, _RUMBLE_BLOCK)
@@ -22,12 +29,19 @@ def frame_power(samples: Floats, size: int = FRAME) -> Floats:
 def level(samples: Floats) -> float:
     """Mean power of the loudest tenth of the frames."""
     power = np.sort(frame_power(samples))
-    return max(float(power[-(len(power) // 10 + 1) :].mean()), SILENCE) if len(power) else 1.0
+    if not len(power):
+        return 1.0
+    count = len(power) // 10 + 1
+    return max(float(power[-count:].mean()), SILENCE)
 
 
 def is_silent(samples: Floats) -> bool:
     """Whether there is nothing to hear: under a frame, or one value throughout."""
-    return len(samples) < FRAME or not (np.ptp(samples[::997]) or np.ptp(samples))
+    if len(samples) < FRAME:
+        return True
+    if np.ptp(samples[::997]):  # a quick look settles nearly every case
+        return False
+    return not np.ptp(samples)
 
 
 def at_usual_level(samples: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """A sentence for each burst."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +19,8 @@ from earwitness.whisper.search import Request
 
 BATCH = 16
 STOCK_STEPS = 400  # stock Whisper hears the loudest 4 s
-STOCK_TOKENS, MOST_TOKENS = 5, 200
+STOCK_TOKENS = 5
+MOST_TOKENS = 200
 NO_BURST_CAPTION = "No vocal burst."
 
 
@@ -41,7 +41,9 @@ class VocalBurstCaptioner:
         threads: int | None = None,
     ) -> None:
         self._device = choose_device(device)
-        self.name, self._threads = models.full_name(str(model)), thread_count(threads)
+        self._threads = thread_count(threads)
+        self._namer: VocalBurstNamer | None = None  # loaded when it is first needed
+        self.name = models.full_name(str(model))
         self.temperature = _checked(temperature)
         self.stock = models.is_stock(self.name) if stock is None else stock
         self._engine = Engine.shared(self.name, self._threads, self._device)
@@ -63,35 +65,37 @@ class VocalBurstCaptioner:
         if any(given is not None and len(given) != len(pieces) for given in (labels, names)):
             raise OptionError(f"there are {len(pieces)} cuts, so labels and names need as many items")
         if labels is None and self.stock:
+            self._namer = self._namer or VocalBurstNamer(device=self._device, threads=self._threads)
             namings = self._namer.classify(pieces, LOCATED_GATE)
-            labels, names = [naming["label"] for naming in namings], [naming["name"] for naming in namings]
+            labels = [naming["label"] for naming in namings]
+            names = [naming["name"] for naming in namings]
         blank = [""] * len(pieces)
         texts = self._texts([cut.samples for cut in pieces], temperature)
         return [self._sentence(*parts) for parts in zip(pieces, texts, labels or blank, names or blank, strict=True)]
 
-    @cached_property
-    def _namer(self) -> VocalBurstNamer:
-        return VocalBurstNamer(device=self._device, threads=self._threads)
-
     def _texts(self, clips: Sequence[Floats], temperature: float) -> list[str]:
         texts = [""] * len(clips)
         audible = [index for index, clip in enumerate(clips) if not levels.is_silent(clip)]
-        for batch in (audible[first : first + BATCH] for first in range(0, len(audible), BATCH)):
-            steps = min(STOCK_STEPS, self._engine.steps) if self.stock else self._engine.steps
-            heard = [loudest(clips[index], steps * mel.HOP // levels.FRAME) for index in batch]
-            if self.stock:
-                heard = [levels.at_usual_level(clip) for clip in heard]
-            prefix, most = ([tokens.SPACE + "("], STOCK_TOKENS) if self.stock else ([], MOST_TOKENS)
-            encoded = [self._engine.encode(clip, steps) for clip in heard]
-            requests = [Request(each, "en", prefix, most, temperature, suppress=False) for each in encoded]
-            for index, said in zip(batch, self._engine.decode(requests), strict=True):
-                texts[index] = " ".join(tokens.decode(said.tokens).split())
+        for first in range(0, len(audible), BATCH):
+            batch = audible[first : first + BATCH]
+            requests = [self._request(clips[index], temperature) for index in batch]
+            for index, hypothesis in zip(batch, self._engine.decode(requests), strict=True):
+                texts[index] = " ".join(tokens.decode(hypothesis.tokens).split())
         return texts
+
+    def _request(self, clip: Floats, temperature: float) -> Request:
+        steps = min(STOCK_STEPS, self._engine.steps) if self.stock else self._engine.steps
+        heard = loudest(clip, steps * mel.HOP // levels.FRAME)
+        if not self.stock:
+            return Request(self._engine.encode(heard, steps), "en", [], MOST_TOKENS, temperature, suppress=False)
+        encoded = self._engine.encode(levels.at_usual_level(heard), steps)
+        return Request(encoded, "en", [tokens.SPACE + "("], STOCK_TOKENS, temperature, suppress=False)
 
     def _sentence(self, cut: Cut, text: str, label: str, name: str) -> str:
         if label == lexicon.NO_BURST or not (text or label):
             return NO_BURST_CAPTION
-        if not self.stock and text and not (label and lexicon.contradicts(text, label)):
+        contradicts = bool(label) and lexicon.contradicts(text, label)
+        if text and not self.stock and not contradicts:
             return text
         noun = lexicon.mentions(text).get(label) or lexicon.noun(label)
         return traits.describe(traits.measure(cut), noun, lexicon.adjective(name))

@@ -18,6 +18,11 @@ def noun(label: str) -> str:
     return str(CLASSES.get(label, {}).get("noun", label.replace("_", " ")))
 
 
+def label_of(name: str) -> str | None:
+    """The class of a finer name."""
+    return str(NAMES[name]["label"]) if name in NAMES else None
+
+
 def adjective(name: str) -> str:
     """What a finer name adds to its class: `relieved` for `relief sigh`."""
     return str(NAMES[name].get("adjective", name.split()[0])) if name in NAMES else ""
@@ -25,12 +30,12 @@ def adjective(name: str) -> str:
 
 def mentions(text: str) -> dict[str, str]:
     """The classes that a text names, each with the noun that it uses."""
-    return {
-        label: word or noun(label)
-        for label, entry in CLASSES.items()
-        for pattern, word in entry["words"].items()
-        if re.search(rf"\b({pattern})(?<!breath(?=y))", text, re.IGNORECASE)
-    }
+    named = {}
+    for label, entry in CLASSES.items():
+        for pattern, word in entry["words"].items():
+            if re.search(rf"\b({pattern})(?<!breath(?=y))", text, re.IGNORECASE):  # "breathy" names no breath
+                named[label] = word or noun(label)
+    return named
 
 
 def contradicts(text: str, label: str) -> bool:

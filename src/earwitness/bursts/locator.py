@@ -1,64 +1,24 @@
 """Finding when any vocal burst is heard."""
 
-import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earwitness.audio import Recording, Source
-from earwitness.audio.levels import FRAME, FRAME_S
-from earwitness.core.filters import probability
+from earwitness.audio.levels import FRAME_S
+from earwitness.bursts import laion
+from earwitness.bursts.spans import Settings, Span, find_spans
 from earwitness.core.records import SAMPLE_RATE, Floats, Progress
 from earwitness.detect.detector import Detector
-from earwitness.detect.events import SPEAKER_RULES, find
-from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, check_profile, find_model
-from earwitness.detect.scorer import Scorer, Scoring, Stretch, Window
-from earwitness.errors import ModelError, OptionError
+from earwitness.detect.events import SPEAKER_RULES
+from earwitness.detect.model_folder import check_profile, find_model
+from earwitness.detect.tracks import Scoring
 from earwitness.runtime.session import choose_device, thread_count
-from earwitness.whisper import mel
 
 _PROFILE_ODDS = {"sensitive": 0.4, "balanced": 1.0, "precise": 3.0}  # factors on the odds of the threshold
-
-
-class Span(TypedDict):
-    start: float
-    end: float
-    confidence: float
-    duration: float
-
-
-@dataclass(frozen=True)
-class Settings:
-    threshold: float = 0.8
-    merge_gap: float = 0.2  # seconds
-    min_dur: float = 0.1
-
-    def __post_init__(self) -> None:
-        probability(self.threshold, "the threshold")
-        if not (0 <= self.merge_gap < np.inf and 0 <= self.min_dur < np.inf):
-            raise OptionError(
-                f"merge_gap and min_dur must be seconds from 0 up, got {self.merge_gap} and {self.min_dur}"
-            )
-
-    def but(self, **changes: float | None) -> "Settings":
-        return replace(self, **{name: value for name, value in changes.items() if value is not None})
-
-
-class _WhisperScorer(Scorer):
-    """A converted LAION locator: Whisper's input, and a probability every 20 ms."""
-
-    window, overlap, last_window = 750, 125, 750
-
-    def _probs(self, window: Window) -> Floats:
-        bands = self._session.get_inputs()[0].shape[1]
-        probs: Floats = self._session.run(None, {"mel": mel.log_mel(window.samples, bands)[None]})[0]
-        return np.asarray(probs.reshape(-1, 2, 1).mean(axis=1))
-
-    def _stretch(self, samples: Floats, probs: Floats) -> Stretch:
-        return Stretch(samples, classes=probs[:, :0], speech=np.zeros(len(probs), np.float32), burst=probs[:, 0])
+_RULES = replace(SPEAKER_RULES, low_ratio=0.4)  # a breath beside a burst scores fairly high
 
 
 class VocalBurstLocator:
@@ -75,16 +35,20 @@ class VocalBurstLocator:
         device = choose_device(device)
         check_profile(profile)
         self.folder = find_model(model)
-        self._scorer: Scoring
-        if own := _read_locator(self.folder):
-            self.name, self.licence, settings = own
-            self._scorer = _WhisperScorer(self.folder, thread_count(threads), device)
-            self._rules = replace(SPEAKER_RULES, low_ratio=1.0, median=True, trim=False)
+        self.scorer: Scoring | laion.WhisperScorer
+        if config := laion.LocatorConfig.read(self.folder):
+            self.name = config.name
+            self.licence = config.licence
+            self.scorer = laion.WhisperScorer(self.folder, thread_count(threads), device)
+            self._rules = laion.RULES
+            settings = config.settings
         else:
             detector = Detector.from_pretrained(self.folder, device=device, threads=threads)
-            self.name, self.licence, settings = detector.config.name, detector.config.licence, Settings()
-            self._scorer = detector.scorer
-            self._rules = replace(SPEAKER_RULES, low_ratio=0.4)  # a breath beside a burst scores fairly high
+            self.name = detector.config.name
+            self.licence = detector.config.licence
+            self.scorer = detector.scorer
+            self._rules = _RULES
+            settings = Settings()
         odds = settings.threshold * _PROFILE_ODDS[profile]
         self.settings = settings.but(threshold=round(odds / (odds + 1 - settings.threshold), 2))
 
@@ -112,32 +76,11 @@ class VocalBurstLocator:
 
     def curve(self, recording: Recording, progress: Progress | None = None) -> Floats:
         parts = [np.zeros(0, np.float32)]
-        for stretch in self._scorer.score(recording):
-            parts.append(np.minimum(1, stretch.burst))
+        for stretch in self.scorer.score(recording):
+            parts.append(stretch.burst)
             if progress:
                 progress(recording.duration, recording.stated_duration)
         return np.concatenate(parts)
 
     def spans(self, curve: Floats, duration: float, settings: Settings) -> list[Span]:
-        if not len(curve):
-            return []
-        gap, shortest = (round(seconds * SAMPLE_RATE) for seconds in (settings.merge_gap, settings.min_dur))
-        rules = replace(self._rules, bridge=gap // FRAME, shortest=-(-shortest // FRAME))
-        found = []
-        for (first, stop), peak in find(curve, settings.threshold, rules):
-            start, end = round(first * FRAME_S, 2), min(round(stop * FRAME_S, 2), duration)
-            found.append(Span(start=start, end=end, confidence=round(peak, 3), duration=round(end - start, 3)))
-        return [span for span in found if span["duration"] > 0 and span["duration"] >= settings.min_dur]
-
-
-def _read_locator(folder: Path) -> tuple[str, str, Settings] | None:
-    try:
-        record = json.loads((folder / CONFIG).read_bytes())
-        if record["model_type"] != LOCATOR_TYPE:
-            return None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None  # the detector's reader names the cause
-    try:
-        return record["name"], record["licence"], Settings(**record["settings"])
-    except (KeyError, TypeError) as error:
-        raise ModelError(f"{folder / CONFIG} is not a locator's config: {error}") from error
+        return find_spans(curve, duration, settings, self._rules)

@@ -1,16 +1,15 @@
 """The three stages together: timed, named, captioned bursts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING
 
 from earwitness.audio import Recording, Source
-from earwitness.bursts.cuts import Cut, cut_out
+from earwitness.bursts.cuts import Cut, with_cuts
 from earwitness.bursts.lexicon import NO_BURST
-from earwitness.bursts.locator import Span, VocalBurstLocator
-from earwitness.bursts.namer import LOCATED_GATE, Naming, VocalBurstNamer
+from earwitness.bursts.locator import VocalBurstLocator
+from earwitness.bursts.namer import LOCATED_GATE, NamedSpan, VocalBurstNamer
 from earwitness.core import taxonomy
 from earwitness.core.filters import EventFilter, probability
 from earwitness.core.records import SAMPLE_RATE, Event, Progress, is_vocal
@@ -21,10 +20,6 @@ from earwitness.runtime.session import thread_count
 
 if TYPE_CHECKING:
     from earwitness.bursts.captioner import VocalBurstCaptioner
-
-Timed = TypeVar("Timed", Span, Event)
-
-_AT_ONCE = 64  # cuts held in memory
 
 
 class VocalBurstPipeline:
@@ -52,9 +47,8 @@ class VocalBurstPipeline:
     ) -> None:
         self.locator = VocalBurstLocator(model, profile=profile, device=device, threads=threads)
         self.settings = self.locator.settings.but(threshold=threshold, merge_gap=merge_gap, min_dur=min_dur)
-        self.namer = VocalBurstNamer(
-            self.locator.folder if (self.locator.folder / NAMER).exists() else None, threads=threads
-        )
+        has_namer = (self.locator.folder / NAMER).exists()
+        self.namer = VocalBurstNamer(self.locator if has_namer else None, device=device, threads=threads)
         self.gate = None if no_burst_gate is None else probability(no_burst_gate, "no_burst_gate")
         self.filter = EventFilter.from_options(self.namer.classes, hide, thresholds, min_prob)
         self.concurrency = min(thread_count(threads) + 1, 16)
@@ -76,19 +70,18 @@ class VocalBurstPipeline:
         return self.analyse(Recording(source, sample_rate=sample_rate, track=track), threshold=threshold).events
 
     def analyse(self, recording: Recording, progress: Progress | None = None, threshold: float | None = None) -> Result:
-        settings, curve = self.settings.but(threshold=threshold), self.locator.curve(recording, progress)
+        settings = self.settings.but(threshold=threshold)
+        curve = self.locator.curve(recording, progress)
+        spans = self.locator.spans(curve, recording.rounded_duration, settings)
         events: list[Event] = []
-        for spans, cuts in _with_cuts(self.locator.spans(curve, recording.rounded_duration, settings), recording):
-            named = [
-                (_event(span, naming), cut)
-                for span, cut, naming in zip(spans, cuts, self.namer.classify(cuts, self.gate), strict=True)
-                if naming["label"] != NO_BURST and self.filter.keeps(naming["label"], naming["prob"])
-            ]
+        for batch in self.namer.name_spans(spans, recording, self.gate):
+            kept = [(_event(burst), cut) for burst, cut in batch if self.filter.keeps(burst["label"], burst["prob"])]
             if self.captioner:
-                _caption(self.captioner, [event for event, _ in named], [cut for _, cut in named])
-            events += [event for event, _ in named]
+                _caption(self.captioner, [event for event, _ in kept], [cut for _, cut in kept])
+            events += [event for event, _ in kept]
         models = {"detector": self.locator.name, "detector_licence": self.locator.licence}
-        models |= {"captioner": self.captioner.name} if self.captioner else {}
+        if self.captioner:
+            models["captioner"] = self.captioner.name
         unsought = {NO_BURST, *taxonomy.IN_ANY_SPEECH, *self.filter.hidden}  # the locator passes over breaths
         return Result(
             recording.file,
@@ -105,26 +98,29 @@ class VocalBurstPipeline:
 def add_captions(result: Result, recording: Recording, captioner: "VocalBurstCaptioner") -> Result:
     """The result with a caption for each of the speaker's sounds."""
     events = [event.copy() for event in result.events]
-    for vocal, cuts in _with_cuts([event for event in events if is_vocal(event)], recording):
+    for vocal, cuts in with_cuts([event for event in events if is_vocal(event)], recording):
         _caption(captioner, vocal, cuts)
     return replace(result, events=events, models=result.models | {"captioner": captioner.name})
 
 
-def _event(span: Span, naming: Naming) -> Event:
-    return cast(
-        Event, {"label": naming["label"], **span} | {key: dict(naming)[key] for key in ("prob", "name", "family")}
+def _event(burst: NamedSpan) -> Event:
+    event = Event(
+        label=burst["label"],
+        start=burst["start"],
+        end=burst["end"],
+        confidence=burst["confidence"],
+        duration=burst["duration"],
+        prob=burst["prob"],
+        name=burst["name"],
+        family=burst["family"],
     )
-
-
-def _with_cuts(spans: list[Timed], recording: Recording) -> Iterator[tuple[list[Timed], list[Cut]]]:
-    """In batches, from a second reading, so that a long recording is never held whole."""
-    if spans:
-        cuts = cut_out(recording.again(), ((span["start"], span["end"]) for span in spans))
-        for first in range(0, len(spans), _AT_ONCE):
-            yield spans[first : first + _AT_ONCE], list(islice(cuts, _AT_ONCE))
+    if not is_vocal(event):
+        event["kind"] = "vocal"
+    return event
 
 
 def _caption(captioner: "VocalBurstCaptioner", events: list[Event], cuts: list[Cut]) -> None:
-    labels, names = [event["label"] for event in events], [event.get("name", "") for event in events]
+    labels = [event["label"] for event in events]
+    names = [event.get("name", "") for event in events]
     for event, caption in zip(events, captioner.caption(cuts, labels, names), strict=True):
         event["caption"] = caption

@@ -1,6 +1,7 @@
 """What can be measured of a burst, and a sentence that says it."""
 
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 
@@ -14,7 +15,16 @@ _STEP_S = levels.HOP / SAMPLE_RATE
 _LONGEST = 750  # frames that are measured
 _PULSE_DB = 9  # how far the level falls between two pulses
 _UNVOICED = 0.1
-_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight")
+_NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight"}
+
+# Each word holds for the values under its limit. The usual range has no word.
+_Bands = tuple[tuple[float, str], ...]
+_LENGTH: _Bands = ((0.3, "very brief"), (0.7, "short"), (1.4, ""), (2.6, "long"), (inf, "very long"))
+_LOUDNESS: _Bands = ((-20, "faint"), (-8, "soft"), (3, ""), (inf, "loud"))
+_VOICING: _Bands = ((_UNVOICED, "unvoiced"), (0.45, "partly voiced"), (inf, "voiced"))
+_PITCH: _Bands = ((1, ""), (130, "low-pitched"), (330, ""), (600, "high-pitched"), (inf, "shrill"))
+_GLIDE: _Bands = ((-3, "falling in pitch"), (3, ""), (inf, "rising in pitch"))
+_CENTRE: _Bands = ((0.4, "fading away"), (0.56, ""), (inf, "growing louder"))
 
 
 @dataclass(frozen=True)
@@ -32,58 +42,68 @@ def measure(cut: Cut) -> Traits:
     samples = loudest(np.pad(cut.samples, (0, -len(cut.samples) % levels.FRAME + levels.FRAME)), _LONGEST)
     power = np.convolve(levels.frame_power(samples, levels.HOP), np.ones(3) / 3, "same") + levels.SILENCE
     db = 10 * np.log10(power)
-    first, stop = np.flatnonzero(db > db.max() - 25)[[0, -1]] + (0, 1)
-    power, db = power[first:stop], db[first:stop]
-    strength, hz = (values[first:stop] for values in levels.periodicity(samples, 70, 1000))
-    voiced = (strength > 0.6) & (db > db.max() - 20)
-    share = float(power[voiced].sum() / power.sum())
-    has_pitch = share >= _UNVOICED and sum(b - a for a, b in runs(voiced) if b - a > 2) > 9
-    semitones = 12 * np.log2(hz[voiced & has_pitch])
-    thirds = [float(np.median(part)) for part in np.array_split(semitones, 3)] if len(semitones) else [0.0]
+    audible = np.flatnonzero(db > db.max() - 25)
+    heard = slice(audible[0], audible[-1] + 1)
+    power = power[heard]
+    db = db[heard]
+    strength, hz = levels.periodicity(samples, 70, 1000)
+    voiced = (strength[heard] > 0.6) & (db > db.max() - 20)
+    voiced_share = float(power[voiced].sum() / power.sum())
+    steady_steps = sum(stop - first for first, stop in runs(voiced) if stop - first > 2)
+    has_pitch = voiced_share >= _UNVOICED and steady_steps > 9
+    pitch, glide = _pitch_and_glide(hz[heard][voiced]) if has_pitch else (0.0, 0.0)
     return Traits(
-        seconds=float((stop - first) * _STEP_S),
+        seconds=len(power) * _STEP_S,
         loudness=float(10 * np.log10(levels.level(samples) / cut.reference)),
         pulses=_count_pulses(db),
-        voiced=share,
-        pitch=float(2 ** (np.median(semitones) / 12)) if len(semitones) else 0.0,
-        glide=thirds[-1] - thirds[0],
+        voiced=voiced_share,
+        pitch=pitch,
+        glide=glide,
         centre=float(np.average(np.linspace(0, 1, len(power)), weights=np.sqrt(power))),
     )
 
 
+def _pitch_and_glide(hz: Floats) -> tuple[float, float]:
+    semitones = 12 * np.log2(hz)
+    first, _, last = np.array_split(semitones, 3)
+    return float(2 ** (np.median(semitones) / 12)), float(np.median(last) - np.median(first))
+
+
 def _count_pulses(db: Floats) -> int:
-    count, rising, extreme, loud = 0, False, -np.inf, db.max() - 12
+    """A pulse rises well above the trough before it, to near the loudest level."""
+    loud = db.max() - 12
+    count = 0
+    in_pulse = False
+    peak = trough = -inf
     for level in db.tolist():
-        if rising:
-            rising = level > max(extreme, level) - _PULSE_DB
-            extreme = max(extreme, level) if rising else level
-        elif level > max(extreme + _PULSE_DB, loud):
-            count, rising, extreme = count + 1, True, level
+        if in_pulse and level > peak - _PULSE_DB:
+            peak = max(peak, level)
+        elif in_pulse:
+            in_pulse = False
+            trough = level
+        elif level > max(trough + _PULSE_DB, loud):
+            count += 1
+            in_pulse = True
+            peak = level
         else:
-            extreme = min(extreme, level)
+            trough = min(trough, level)
     return count
 
 
 def describe(traits: Traits, noun: str, manner: str = "") -> str:
     """`A long, loud, amused laugh in five bursts, high-pitched and falling.`"""
-
-    def band(value: float, *steps: tuple[float, str]) -> str:
-        return next((word for limit, word in steps if value < limit), "")
-
-    t, inf = traits, np.inf
-    before = [
-        band(t.seconds, (0.3, "very brief"), (0.7, "short"), (1.4, ""), (2.6, "long"), (inf, "very long")),
-        band(t.loudness, (-20, "faint"), (-8, "soft"), (3, ""), (inf, "loud")),
-        manner,
-    ]
-    repeats = f" in {_NUMBERS[t.pulses - 2] if t.pulses < 9 else 'many'} bursts" if t.pulses > 1 else ""
-    after = [
-        band(t.voiced, (_UNVOICED, "unvoiced"), (0.45, "partly voiced"), (inf, "voiced")),
-        band(t.pitch, (1, ""), (130, "low-pitched"), (330, ""), (600, "high-pitched"), (inf, "shrill")),
-        band(t.glide, (-3, "falling in pitch"), (3, ""), (inf, "rising in pitch")),
-        band(t.centre, (0.4, "fading away"), (0.56, ""), (inf, "growing louder")) if t.seconds > 0.5 else "",
-    ]
-    head = " ".join(filter(None, [", ".join(filter(None, before)), noun]))
+    before = [_word(traits.seconds, _LENGTH), _word(traits.loudness, _LOUDNESS), manner]
+    head = f"{', '.join(filter(None, before))} {noun}".lstrip()
+    if traits.pulses > 1:
+        head += f" in {_NUMBERS.get(traits.pulses, 'many')} bursts"
+    after = [_word(traits.voiced, _VOICING), _word(traits.pitch, _PITCH), _word(traits.glide, _GLIDE)]
+    if traits.seconds > 0.5:
+        after.append(_word(traits.centre, _CENTRE))
     *listed, last = filter(None, after)
     tail = f"{', '.join(listed)} and {last}" if listed else last
-    return f"{'An' if head[0] in 'aeiou' else 'A'} {head}{repeats}, {tail}."
+    article = "An" if head[0] in "aeiou" else "A"
+    return f"{article} {head}, {tail}."
+
+
+def _word(value: float, bands: _Bands) -> str:
+    return next((word for limit, word in bands if value < limit), "")

@@ -12,10 +12,12 @@ from earwitness.audio import Recording, Source
 from earwitness.audio.levels import FRAME_S
 from earwitness.core.filters import EventFilter, resolve_thresholds
 from earwitness.core.records import SAMPLE_RATE, Event, Failure, Floats, Input, Progress, in_order
-from earwitness.detect.events import Tracker
-from earwitness.detect.model_folder import ModelConfig, check_profile, find_model, is_published
+from earwitness.detect.model_folder import CONFIG, EMBEDDED, ModelConfig, check_profile, find_model, is_published
+from earwitness.detect.published.config import read_published
 from earwitness.detect.scan import Scan
-from earwitness.detect.scorer import Scorer, Scoring
+from earwitness.detect.scorer import Scorer
+from earwitness.detect.tracker import Tracker
+from earwitness.detect.tracks import Scoring
 from earwitness.errors import ModelError, OptionError
 from earwitness.files.batch import as_inputs, process_all
 from earwitness.files.fingerprint import fingerprint
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class Detector:
-    """Finds timed sounds. One instance may be used from several threads."""
+    """Finds timed sounds. One instance may be used from several threads, pickled, or inherited through a fork."""
 
     def __init__(
         self, config: ModelConfig, scorer: Scoring, thresholds: Mapping[str, float], filter: EventFilter
@@ -64,9 +66,11 @@ class Detector:
         if absent := sorted(chosen.keys() - set(names)):
             raise OptionError(f"{config.name} has no class {absent[0]}")
         event_filter = EventFilter.from_options(names, hide, min_prob=min_prob)
-        scorer = _open_scorer(folder, config, thread_count(threads), device)
-        if scorer.outputs != len(names) + 2:
-            raise ModelError(f"{folder}: the network has {scorer.outputs} outputs, but the config {len(names)} classes")
+        scorer = _open_scorer(folder, config, profile, thread_count(threads), device)
+        if scorer.outputs != len(config.outputs):
+            raise ModelError(
+                f"{folder}: the network has {scorer.outputs} outputs, but the config names {len(config.outputs)}"
+            )
         return cls(config, scorer, chosen, event_filter)
 
     def detect(self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None) -> list[Event]:
@@ -78,8 +82,8 @@ class Detector:
     ) -> tuple[NDArray[np.float64], Floats]:
         """Each 40 ms frame's start time, and its probabilities as (frames, `classes`)."""
         stretches = self.scorer.score(Recording(source, sample_rate=sample_rate, track=track))
-        count = len(self.classes)
-        probs = np.concatenate([np.zeros((0, count), np.float32), *(s.classes for s in stretches)])
+        nothing = np.zeros((0, len(self.classes)), np.float32)
+        probs = np.concatenate([nothing, *(stretch.classes for stretch in stretches)])
         return np.arange(len(probs), dtype=np.float64) * FRAME_S, probs
 
     def detect_many(
@@ -108,7 +112,7 @@ class Detector:
 
     def scan(self, recording: Recording, progress: Progress | None = None, *, eager: bool = True) -> Scan:
         """One pass over a recording, for callers that also want its audio or its frame probabilities."""
-        tracker = Tracker(self.classes, self.thresholds, self.scorer.rules)
+        tracker = Tracker(self.classes, self.thresholds, self.scorer.rules, self.config.kinds)
         return Scan(recording, self.scorer.score(recording, eager), tracker, progress)
 
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:
@@ -136,9 +140,13 @@ class Detector:
         return min(self.scorer.threads + 1, 16) if self.scorer.device == "cpu" else 64
 
 
-def _open_scorer(folder: Path, config: ModelConfig, threads: int, device: str) -> Scoring:
+def _open_scorer(folder: Path, config: ModelConfig, profile: str, threads: int, device: str) -> Scoring:
     if not is_published(folder):
-        return Scorer(folder, threads, device)
-    from earwitness.detect.published import PublishedScorer  # imports onnx, which is slow
+        return Scorer(folder, threads, device, columns=config.columns)
+    from earwitness.detect.published.scorer import PublishedScorer  # imports onnx, which is slow
 
-    return PublishedScorer(folder, config, threads, device)
+    # The referee never revises speech.
+    vad = Scorer(EMBEDDED, threads, device, columns=ModelConfig.read(EMBEDDED).columns, refereed=False)
+    profiles = read_published(folder / CONFIG).profiles
+    low_ratio = profiles.get(profile, profiles["balanced"]).low_ratio
+    return PublishedScorer(folder, vad, config.burst_columns, low_ratio)

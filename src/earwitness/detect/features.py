@@ -6,7 +6,7 @@ Training and inference both call this module.
 import numpy as np
 
 from earwitness.audio.levels import HOP
-from earwitness.core.records import Floats
+from earwitness.core.records import SAMPLE_RATE, Floats
 
 FFT_SIZE = 512
 BINS = FFT_SIZE // 2 + 1
@@ -25,6 +25,15 @@ def spectrogram(samples: Floats, reference: float) -> Floats:
 def centred_spectrogram(samples: Floats) -> Floats:
     """The power of a plain STFT whose rows are centred on multiples of HOP, as torchaudio computes it."""
     return _power(np.pad(np.pad(samples, _SPAN // 2, mode="reflect"), (0, FFT_SIZE - _SPAN)), 1 / FULL_SCALE)
+
+
+def mel_filters(bands: int) -> Floats:
+    """(BINS, bands) triangles on the HTK scale, from 50 Hz up."""
+    mels = np.linspace(np.log1p(50 / 700), np.log1p(SAMPLE_RATE / 2 / 700), bands + 2)
+    edges = 700 * np.expm1(mels)
+    hz = np.linspace(0, SAMPLE_RATE / 2, BINS)
+    triangles = [np.interp(hz, edges[band : band + 3], [0, 1, 0]) for band in range(bands)]
+    return np.stack(triangles, axis=1).astype(np.float32)
 
 
 def _power(padded: Floats, reference: float) -> Floats:

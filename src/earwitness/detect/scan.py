@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from earwitness.audio import Recording
 from earwitness.core.records import Event, Progress
-from earwitness.detect.events import Tracker
-from earwitness.detect.scorer import Stretch
+from earwitness.detect.tracker import Tracker
+from earwitness.detect.tracks import Stretch
 
 
 class Scan:

@@ -21,7 +21,8 @@ class Stream:
     """The offline detector runs on a thread that reads what is fed, so both find the very same events."""
 
     def __init__(self, follow: Follow) -> None:
-        self._chunks, self._answers = Chunks(), Answers()
+        self._chunks = Chunks()
+        self._answers = Answers()
         self._end = weakref.finalize(self, self._chunks.put, None)  # so that a stream that is dropped ends its thread
         self._end.atexit = False
         Thread(target=_work, args=(follow, self._chunks, self._answers), daemon=True).start()
@@ -42,7 +43,8 @@ class Stream:
         return self._answer()
 
     def _answer(self) -> list[Event]:
-        if isinstance(answer := self._answers.get(), Exception):
+        answer = self._answers.get()
+        if isinstance(answer, Exception):
             self._end()
             raise answer
         return answer

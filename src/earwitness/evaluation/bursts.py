@@ -11,8 +11,8 @@ import numpy as np
 from earwitness.audio import Recording
 from earwitness.bursts.cuts import cut_out
 from earwitness.bursts.lexicon import NO_BURST
-from earwitness.bursts.locator import Settings
 from earwitness.bursts.pipeline import VocalBurstPipeline
+from earwitness.bursts.spans import Settings
 from earwitness.core import taxonomy
 from earwitness.core.intervals import join
 from earwitness.errors import AudioError

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from earwitness.asr.base import Recogniser
@@ -11,6 +10,7 @@ from earwitness.asr.given import GivenWords
 from earwitness.audio import Recording, Source
 from earwitness.audio.recording import check_rereadable
 from earwitness.core.records import SAMPLE_RATE, Annotations, Failure, Input, Progress, within
+from earwitness.core.threads import ProcessLock
 from earwitness.detect.detector import Detector
 from earwitness.errors import OptionError
 from earwitness.files.batch import process_all
@@ -38,7 +38,7 @@ class Pipeline:
         self.finder = detector or _load_finder(options)
         self.recogniser = _load_whisper(options)
         self._captioner = _load_captioner(options)
-        self._long_recording = Lock()
+        self._long_recording = ProcessLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pipeline, (self.options, self._given_detector, self._spelling)

@@ -1,6 +1,7 @@
 """A graph that was made for CPUs, as a GPU runs it: in floats, and for a batch of any size."""
 
 from pathlib import Path
+from typing import Any
 
 import onnx
 from onnx import helper
@@ -26,14 +27,18 @@ def for_gpu(source: Path | bytes) -> bytes:
 def _in_floats(node: onnx.NodeProto, quantised: dict[str, str]) -> list[onnx.NodeProto]:
     nodes: list[onnx.NodeProto] = []
 
-    def add(kind: str, *inputs: str, **attributes: int | list[int]) -> str:
-        nodes.append(
-            helper.make_node(kind, inputs, [f"{node.output[0]}.{len(nodes)}"], None, None, None, None, **attributes)
-        )
-        return str(nodes[-1].output[0])
+    def add(kind: str, *inputs: str, **attributes: Any) -> str:
+        output = f"{node.output[0]}.{len(nodes)}"
+        nodes.append(helper.make_node(kind, inputs, [output], **attributes))
+        return output
 
     def floats(name: str) -> str:
         return add("Cast", name, to=onnx.TensorProto.FLOAT)
+
+    def lstm_weight(levels: str, scale: str) -> str:
+        """The levels are (direction, input, output), and their scales (direction, output)."""
+        by_input = add("Transpose", floats(levels), perm=[1, 0, 2])
+        return add("Transpose", add("Mul", by_input, scale), perm=[1, 2, 0])
 
     if node.op_type == "DynamicQuantizeMatMul":
         x, levels, scale, *rest = node.input
@@ -42,11 +47,7 @@ def _in_floats(node: onnx.NodeProto, quantised: dict[str, str]) -> list[onnx.Nod
             add("Add", product, rest[1])
     elif node.op_type == "DynamicQuantizeLSTM":
         x, weight, recurrent, *state, _, weight_scale, _, recurrent_scale, _ = node.input
-        weights = [  # from (direction, input, output), with scales of (direction, output)
-            add("Transpose", add("Mul", add("Transpose", floats(levels), perm=[1, 0, 2]), scale), perm=[1, 2, 0])
-            for levels, scale in ((weight, weight_scale), (recurrent, recurrent_scale))
-        ]
-        add("LSTM", x, *weights, *state)
+        add("LSTM", x, lstm_weight(weight, weight_scale), lstm_weight(recurrent, recurrent_scale), *state)
         nodes[-1].attribute.extend(node.attribute)
     elif node.op_type == "MatMulIntegerToFloat":
         x, levels, _, scale, _, zero = node.input

@@ -4,7 +4,6 @@ import json
 import shutil
 import tempfile
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,11 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
-from earwitness.bursts.locator import Settings, VocalBurstLocator
+from earwitness.bursts.laion import LocatorConfig
+from earwitness.bursts.locator import VocalBurstLocator
+from earwitness.bursts.spans import Settings
 from earwitness.core.records import Floats
-from earwitness.detect.model_folder import CONFIG, LOCATOR_TYPE, NETWORK, PUBLISHED_TYPE, PUBLISHED_WEIGHTS
+from earwitness.detect.model_folder import CONFIG, NETWORK, PUBLISHED_TYPE, PUBLISHED_WEIGHTS
 from earwitness.errors import ModelError, OptionError
 from earwitness.runtime.hub import locate
 from earwitness.whisper import mel
@@ -91,10 +92,4 @@ def _write_locator(state: Mapping[str, torch.Tensor], path: Path, scratch: Path,
     x = graph.node("Reshape", x, np.array([1, mel.STEPS // 2, 1]))
     (out / NETWORK).write_bytes(graph.serialise("mel", [1, bands, mel.STEPS], x, name="probs"))
     settings = _LAION_V1 if path.name == "model.pt" else _LAION_V2
-    record = {
-        "model_type": LOCATOR_TYPE,
-        "version": 1,
-        "name": f"vocalburst-locator/{path.name}",
-        "licence": "unspecified",
-    }
-    (out / CONFIG).write_text(json.dumps(record | {"settings": asdict(settings)}, indent=1) + "\n", "utf-8")
+    LocatorConfig(f"vocalburst-locator/{path.name}", "unspecified", settings).write(out)

@@ -16,6 +16,7 @@ from earwitness.whisper.search import Hypothesis, Request
 
 class Engine:
     def __init__(self, name: str, threads: int, device: str) -> None:
+        self._arguments = (name, threads, device)
         self._folder = build.prepare(name)
         try:
             metadata = layout.EngineMetadata.read(self._folder)
@@ -28,6 +29,10 @@ class Engine:
         self.tags = metadata.tags
         self._bands: int = self._encoder.get_inputs()[0].shape[1]
         self._batcher = Batcher(decoder.decode, lambda request: len(request.encoded), decoder.stepper.most_rows)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process loads the engine's files for itself."""
+        return Engine.shared, self._arguments
 
     @staticmethod
     @lru_cache(maxsize=2)

@@ -42,7 +42,7 @@ def train_namer(
     if (out / NAMER).exists() or ((out / CONFIG).exists() and not in_place):
         raise OptionError(f"{out} already holds a {'namer' if in_place else 'model'}: choose another folder")
     encoder = encoder or OWN + locator.name
-    encode = open_encoder(encoder, locator.folder)
+    encode = open_encoder(encoder, locator)
     parts = _split([row for manifest in manifests for row in read_manifest(manifest)])
     tables = []
     for rows, count, augment in zip(parts, (per_class, -(-per_class // 3)), (True, False), strict=True):

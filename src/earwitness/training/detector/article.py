@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from earwitness.detect import features
-from earwitness.detect.published_graph import BANDS, BLOCKS, HEADS, LAYERS, mel_filters
+from earwitness.detect.published.graph import BANDS, BLOCKS, HEADS, LAYERS
 from earwitness.training.detector.network import RARE, disturb
 
 WIDTH, POSITIONS = 256, 4000
@@ -31,7 +31,7 @@ class ArticleNetwork(nn.Module):
 
     def __init__(self, outputs: int, dropout: float) -> None:
         super().__init__()
-        filters = torch.from_numpy(mel_filters()) * (TRAINING_RMS**2 * features.FULL_SCALE)
+        filters = torch.from_numpy(features.mel_filters(BANDS)) * (TRAINING_RMS**2 * features.FULL_SCALE)
         self.register_buffer("filters", filters, persistent=False)
         angles = torch.arange(POSITIONS)[:, None] / 10_000 ** (torch.arange(0, WIDTH, 2) / WIDTH)
         self.register_buffer("pe", torch.stack([angles.sin(), angles.cos()], 2).flatten(1))

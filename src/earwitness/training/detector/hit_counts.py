@@ -12,8 +12,9 @@ from earwitness.core.records import Event, Flags, Floats
 from earwitness.corpus.mixing.bank import Bank
 from earwitness.corpus.mixing.clip import UNKNOWN, Clip
 from earwitness.corpus.mixing.mixer import Mixer
-from earwitness.detect.events import BACKGROUND_RULES, Tracker
+from earwitness.detect.events import BACKGROUND_RULES
 from earwitness.detect.scorer import Scorer
+from earwitness.detect.tracker import Tracker
 
 MIXTURE_FRAMES = 300
 BLOCK = 10_000  # frames that are tracked at once

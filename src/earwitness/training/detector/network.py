@@ -1,24 +1,15 @@
 """The detector's network: a 2-D residual trunk, a recurrent layer for context, and a head every 40 ms."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from earwitness.core.records import SAMPLE_RATE
-from earwitness.detect.features import BINS
+from earwitness.detect.features import mel_filters
 from earwitness.training.detector.config import NetworkConfig
 
 RARE = -4.5  # the logit that every class starts from
 DETAIL = 64  # width of the 40 ms path
 FLOOR = 1e-7  # 70 dB under the reference level: a quiet recording's quantisation noise stays below it
-
-
-def mel_filters(bands: int) -> Tensor:
-    """Triangular filters from 50 Hz to the Nyquist frequency, as (BINS, bands)."""
-    mel = np.log1p(np.linspace(0, SAMPLE_RATE / 2, BINS) / 700)
-    centres, step = np.linspace(np.log1p(50 / 700), mel[-1], bands + 2, retstep=True)
-    return torch.tensor(np.maximum(0, 1 - abs(mel[:, None] - centres[1:-1]) / step), dtype=torch.float32)
 
 
 class Block(nn.Module):
@@ -53,7 +44,7 @@ class Network(nn.Module):
 
     def __init__(self, config: NetworkConfig, outputs: int) -> None:
         super().__init__()
-        self.register_buffer("filters", mel_filters(config.bands), persistent=False)
+        self.register_buffer("filters", torch.from_numpy(mel_filters(config.bands)), persistent=False)
         width = config.width
         hidden = config.hidden
         self.conv1 = nn.Conv2d(1, width, 7, 2, 3, bias=False)

@@ -1,0 +1,1 @@
+"""Models in the layout that the Speech Event Detector is published in."""
