@@ -21,6 +21,8 @@ def is_unspaced(character: str) -> bool:
 
 def is_right_to_left(text: str) -> bool:
     """Whether most of the letters are of a script such as Arabic or Hebrew."""
+    if text.isascii():
+        return False
     directions = [unicodedata.bidirectional(character) for character in text]
     return directions.count("R") + directions.count("AL") > directions.count("L")
 

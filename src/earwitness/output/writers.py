@@ -52,7 +52,7 @@ class Export:
     def broken_limits(self) -> list[tuple[int, float, str, str]]:
         from earwitness.output.subtitles.limits import broken_limits
 
-        return list(broken_limits(self.subtitles, self.style.preset))
+        return list(broken_limits(self.subtitles, self.style.preset, self.result.language))
 
 
 def _limits(export: Export) -> str:

@@ -1,68 +1,103 @@
 """A result's subtitles: laid out anew, sounds alone, or sounds added to the cues that it came with."""
 
-import re
 from dataclasses import replace
-from itertools import groupby
 
-from earwitness.core.class_names import known_class
 from earwitness.core.intervals import OverlapIndex
 from earwitness.core.records import Event, Word
+from earwitness.core.writing import is_right_to_left
+from earwitness.formats.captions.words import subtitle_annotations
 from earwitness.formats.cue_parser import parse
-from earwitness.formats.cues import Cue, Subtitles, escape, plain
+from earwitness.formats.cues import Cue, Subtitles, escape
 from earwitness.merge.duplicates import clean
 from earwitness.merge.result import Result
-from earwitness.merge.turns import turns
+from earwitness.merge.sounds import ESTIMATED_NEAR_S
+from earwitness.merge.turns import Turn, turns
+from earwitness.output.subtitles.language import Language, language_of
 from earwitness.output.subtitles.layout import Draft, lay_out
 from earwitness.output.subtitles.preset import Preset
-from earwitness.output.subtitles.timing import LATE_SOUND_S, between, timed
+from earwitness.output.subtitles.timing import between, timed
 from earwitness.output.subtitles.units import units, worth_a_cue
 
-_DESCRIPTION = re.compile(r"[(\[][^()\[\]]+[)\]]|^[A-Z ]+$", re.MULTILINE)
-
-
-def drafts(words: list[Word], sounds: list[Event], preset: Preset, duration: float) -> list[Draft]:
-    """Timed cues. A dash marks a change of speaker."""
-    announced: set[int] = set()
-    dashed = replace(
-        preset, line=max(1, preset.line - 1), unspaced_line=preset.unspaced_line * (1 - 1 / preset.line) or 1
-    )
-    found = [
-        replace(draft, speaker=turn.speaker)
-        for turn in turns(words, sounds)
-        for draft in lay_out(units(turn, preset, announced), dashed if turn.speaker else preset)
-    ]
-    found.sort(key=lambda draft: draft.start)
-    for speaker, run in groupby((draft for draft in found if draft.has_words), lambda draft: draft.speaker):
-        first = next(run)
-        first.text = f"-{first.text}" if speaker else first.text
-    return list(timed(found, preset, duration))
+# Players take a line for left-to-right text, and so put its last mark on the wrong side, unless it is inside these.
+_RIGHT_TO_LEFT_EMBEDDING = "\u202b"
+_POP_DIRECTION = "\u202c"
 
 
 def compose(result: Result, preset: Preset, *, sounds_only: bool = False, reflow: bool = False) -> Subtitles:
     """In the format of the result's own subtitles if those are kept, else as WebVTT."""
-    words, sounds = result.words or [], worth_a_cue(result.events, preset)
+    words = result.words or []
+    language = language_of(result.language, "".join(word.word for word in words))
+    preset = preset.for_language(language.code)
+    sounds = worth_a_cue(result.events, preset)
     if result.subtitles is None or reflow:
-        found = drafts([] if sounds_only else words, sounds, preset, result.duration)
+        found = _drafts([] if sounds_only else words, sounds, preset, language, result.duration)
         return Subtitles("vtt", [_cue(draft, "vtt") for draft in found])
     existing = parse(result.subtitles)
-    added = drafts([], _unmentioned(clean(words, sounds), existing), preset, result.duration)
+    added = _drafts([], _unmentioned(clean(words, sounds), existing), preset, language, result.duration)
     taken = [(cue.start / 1000, cue.end / 1000) for cue in existing.cues]
     cues = [_cue(draft, existing.format) for draft in between(added, taken, preset, result.duration)]
     return Subtitles(existing.format, cues) if sounds_only else existing.adding(cues)
 
 
+def _drafts(words: list[Word], sounds: list[Event], preset: Preset, language: Language, duration: float) -> list[Draft]:
+    """Timed cues."""
+    drafts = []
+    announced: set[int] = set()  # a sound that goes on under several turns is announced in the first
+    for turn in turns(words, sounds):
+        new = [sound for sound in clean(turn.words, turn.events) if id(sound) not in announced]
+        announced.update(map(id, new))
+        drafts += _turn_drafts(replace(turn, events=new), preset, language)
+    drafts.sort(key=lambda draft: draft.start)
+    _mark_new_speakers(drafts)
+    return list(timed(drafts, preset, duration))
+
+
+def _turn_drafts(turn: Turn, preset: Preset, language: Language) -> list[Draft]:
+    if turn.speaker:
+        preset = preset.narrowed(max((len(_dash(word.word.strip())) for word in turn.words), default=0))
+    drafts = lay_out(units(turn.words, turn.events, preset, language), preset)
+    turn_is_right_to_left = is_right_to_left("".join(word.word for word in turn.words))
+    for draft in drafts:
+        draft.speaker = turn.speaker
+        draft.is_right_to_left = is_right_to_left(draft.words) or (
+            turn_is_right_to_left and any(map(is_right_to_left, draft.words))
+        )
+    return drafts
+
+
+def _mark_new_speakers(drafts: list[Draft]) -> None:
+    speaker = None
+    for draft in drafts:
+        if not draft.words:
+            continue
+        if draft.speaker and draft.speaker != speaker:
+            draft.text = _dash(draft.text) + draft.text
+        speaker = draft.speaker
+
+
+def _dash(text: str) -> str:
+    """The mark of a new speaker, which must not read as a minus."""
+    return "- " if text[:1].isdigit() else "-"
+
+
 def _cue(draft: Draft, format: str) -> Cue:
     voice = f"<v {escape(draft.speaker, format)}>" if draft.speaker and format == "vtt" else ""
-    return Cue(round(1000 * draft.start), round(1000 * draft.end), voice + escape(draft.text, format))
+    return Cue(round(1000 * draft.start), round(1000 * draft.end), voice + escape(_directed(draft), format))
+
+
+def _directed(draft: Draft) -> str:
+    if not draft.is_right_to_left:
+        return draft.text
+    return "\n".join(f"{_RIGHT_TO_LEFT_EMBEDDING}{line}{_POP_DIRECTION}" for line in draft.text.split("\n"))
 
 
 def _unmentioned(sounds: list[Event], subtitles: Subtitles) -> list[Event]:
     """Without those that a cue already describes."""
-    index = OverlapIndex((cue.start / 1000, cue.end / 1000) for cue in subtitles.cues)
-    named = [set(map(known_class, _DESCRIPTION.findall(plain(cue.text, subtitles.format)))) for cue in subtitles.cues]
+    described = subtitle_annotations(subtitles).events
+    index = OverlapIndex((event["start"], event["end"]) for event in described)
 
     def is_mentioned(sound: Event) -> bool:
-        near = index.overlapping(sound["start"] - LATE_SOUND_S, sound["end"] + LATE_SOUND_S)
-        return any(sound["label"] in named[at] for at in near)
+        near = index.overlapping(sound["start"] - ESTIMATED_NEAR_S, sound["end"] + ESTIMATED_NEAR_S)
+        return any(described[at]["label"] == sound["label"] for at in near)
 
     return [sound for sound in sounds if not is_mentioned(sound)]

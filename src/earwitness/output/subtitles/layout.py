@@ -1,19 +1,36 @@
 """Dividing words among cues and lines."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
-from earwitness.core.taxonomy import data_table
-from earwitness.core.writing import ends_clause, ends_sentence
+from earwitness.output.subtitles.phrasing import Boundary, Unit
 from earwitness.output.subtitles.preset import Preset
-from earwitness.output.subtitles.units import Unit
+from earwitness.output.subtitles.units import SILENCE_S
 
-_BEFORE, _NEVER_AFTER = (frozenset(data_table("breaks")[key].split()) for key in ("before", "never_after"))
+LONGEST_PAUSE_S = 1.5  # inside a cue, unless a break there would strand a word
+FREE_PAUSE_S = 0.3
+ORPHAN = 0.25  # of a line: a shorter piece of a clause must not stand apart from the rest
 
-LONGEST_PAUSE_S = 1.5  # inside a cue
-# Costs, on the scale of `_break_cost`.
-EACH_CUE, INNER_SENTENCE_END, PER_PAUSE_S, PER_HURRIED_S, TOO_SHORT, UNEVEN_LINES = 2.5, 1.5, 4.0, 3.0, 12.0, 4.0
+# Costs, all on one scale.
+BREAK_COSTS = {
+    Boundary.SENTENCE: 0.0,
+    Boundary.CLAUSE: 1.0,
+    Boundary.PAUSE: 1.5,
+    Boundary.PHRASE: 2.5,
+    Boundary.WORD: 4.5,
+    Boundary.WEAK: 7.0,
+    Boundary.BOUND: 25.0,
+}
+EACH_CUE = 2.5
+EACH_ORPHAN = 7.0
+INNER_SENTENCE_END = 1.5
+PER_PAUSE_S = 4.0
+PER_HURRIED_S = 3.0
+TOO_SHORT = 12.0
+UNEVEN_LINES = 4.0
 LINE_BREAK = 0.5  # a break between lines costs this share of one between cues
 
 
@@ -24,98 +41,142 @@ class Draft:
     start: float
     end: float
     text: str
-    has_words: bool
+    words: str  # the text without its labels
     speaker: str | None = None
+    is_right_to_left: bool = False
+
+
+class _Choice(NamedTuple):
+    cost: float
+    stop: int  # the unit after the cue's last
+    lines: int
 
 
 def lay_out(units: list[Unit], preset: Preset) -> list[Draft]:
     """The cheapest division, by dynamic programming. A cue holds few words, so the time is linear."""
     layout = _Layout(units, preset)
-    best = [0.0] * (len(units) + 1)
-    choice = [(0, 0)] * len(units)
+    best = [_Choice(0.0, len(units), 0)] * (len(units) + 1)  # of the units from each one on
     for first in reversed(range(len(units))):
-        best[first], stop, lines = min((cost + best[at], at, n) for cost, at, n in layout.cues_from(first))
-        choice[first] = stop, lines
-    drafts, first = [], 0
+        best[first] = min(_Choice(cost + best[stop].cost, stop, n) for cost, stop, n in layout.cues_from(first))
+    drafts = []
+    first = 0
     while first < len(units):
-        stop, lines = choice[first]
-        text = "\n".join(layout.text(*line) for line in pairwise([first, *layout.wrap(first, stop, lines)[1]]))
+        _, stop, lines = best[first]
+        _, line_stops = layout.wrap(first, stop, lines)
+        text = "\n".join(_text(units[a:b]) for a, b in pairwise([first, *line_stops]))
         shown = units[first:stop]
-        drafts.append(Draft(shown[0].start, max(u.end for u in shown), text, not all(u.is_sound for u in shown)))
+        words = _text([unit for unit in shown if not unit.is_sound])
+        drafts.append(Draft(shown[0].start, max(unit.end for unit in shown), text, words))
         first = stop
     return drafts
 
 
+def _text(units: list[Unit]) -> str:
+    return "".join(unit.spaced_text for unit in units).lstrip()
+
+
 class _Layout:
+    """Each list has an entry for the place before each unit, and one for the end."""
+
     def __init__(self, units: list[Unit], preset: Preset) -> None:
-        self._units, self._preset = units, preset
-        pairs = list(pairwise(units))
-        texts = [" " * unit.spaced + unit.text for unit in units]
-        # Each list has an entry for the place before each unit, and one for the end.
+        self._units = units
+        self._preset = preset
+        texts = [unit.spaced_text for unit in units]
         self._widths = [0.0, *accumulate(map(preset.width, texts))]
         self._reading = [0.0, *accumulate(map(preset.reading_time, texts))]
-        self._breaks = [0.0, *(_break_cost(*pair) for pair in pairs), 0.0]
-        self._joins = [0.0, *(_join_cost(*pair) for pair in pairs), math.inf]
-        self._new_line = [False, *(preset.own_line and (a.is_sound or b.is_sound) for a, b in pairs), False]
         self._starts = [*(unit.start for unit in units), math.inf]
+        self._new_line = [False, *(preset.own_line and (a.is_sound or b.is_sound) for a, b in pairwise(units)), False]
+        inner = range(1, len(units))
+        self._breaks = [0.0, *map(self._break_cost, inner), 0.0]
+        self._joins = [0.0, *map(self._join_cost, inner), math.inf]
 
-    def cues_from(self, first: int) -> list[tuple[float, int, int]]:
-        """The cost, the stop and the number of lines of each cue that could begin here."""
-        preset, start = self._preset, self._starts[first]
-        found: list[tuple[float, int, int]] = []
-        cost, lines, line = EACH_CUE, 1, first
-        earliest = first  # the last line could begin anywhere from here to `line`
-        for stop in range(first + 1, len(self._units) + 1):
-            if found:
-                cost += self._joins[stop - 1]
-                if self._new_line[stop - 1] or self._width(line, stop) > preset.line:
-                    lines, line, earliest = lines + 1, stop - 1, stop - 1 if self._new_line[stop - 1] else line + 1
-                if lines > preset.lines or self._units[stop - 1].end - start > preset.longest or cost == math.inf:
-                    break
-            shown = self._starts[stop] - preset.gap - start
-            hurried = self._reading[stop] - self._reading[first] - shown
-            extra = (PER_HURRIED_S * hurried if hurried > 0 else 0) + (TOO_SHORT if shown < preset.shortest else 0)
+    def cues_from(self, first: int) -> Iterator[_Choice]:
+        """Each cue that could begin here. Its lines are filled greedily, to count them."""
+        cost = EACH_CUE
+        lines = 1
+        latest = first  # the last line could begin anywhere from `earliest` to here
+        earliest = first
+        yield _Choice(cost + self._cue_cost(first, first + 1), first + 1, lines)
+        for added in range(first + 1, len(self._units)):
+            stop = added + 1
+            cost += self._joins[added]
+            if self._new_line[added] or not self._fits(latest, stop):
+                lines += 1
+                earliest = added if self._new_line[added] else latest + 1
+                latest = added
+            is_too_long = self._units[added].end - self._starts[first] > self._preset.longest
+            if lines > self._preset.lines or is_too_long or cost == math.inf:
+                return
+            line_cost = 0.0
             if lines > 1:
-                while earliest < line and self._width(earliest, stop) > preset.line:
+                while earliest < latest and not self._fits(earliest, stop):
                     earliest += 1
-                extra += LINE_BREAK * min(self._breaks[earliest : line + 1])
-            found.append((cost + self._breaks[stop] + extra, stop, lines))
-        return found
+                line_cost = LINE_BREAK * min(self._breaks[earliest : latest + 1])
+            yield _Choice(cost + line_cost + self._cue_cost(first, stop), stop, lines)
 
     def wrap(self, first: int, stop: int, lines: int) -> tuple[float, list[int]]:
         """The cost of the best breaks into so many lines, and where each line stops."""
         if lines == 1:
-            too_wide = self._width(first, stop) > self._preset.line and stop > first + 1
-            unfit = too_wide or any(self._new_line[first + 1 : stop])
-            return math.inf if unfit else UNEVEN_LINES * (self._width(first, stop) / self._preset.line) ** 2, [stop]
+            return self._line_cost(first, stop), [stop]
         options = []
         for middle in range(first + 1, stop - lines + 2):
-            if (top := self.wrap(first, middle, 1)[0]) == math.inf:
+            top = self._line_cost(first, middle)
+            if top == math.inf:
                 break
             rest, stops = self.wrap(middle, stop, lines - 1)
             options.append((top + self._breaks[middle] + rest, [middle, *stops]))
         return min(options)
 
-    def text(self, first: int, stop: int) -> str:
-        return "".join(" " * unit.spaced + unit.text for unit in self._units[first:stop]).lstrip()
+    def _cue_cost(self, first: int, stop: int) -> float:
+        """Of ending there, with the time that this leaves for reading."""
+        cost = self._breaks[stop]
+        shown = self._starts[stop] - self._preset.gap - self._starts[first]
+        reading = self._reading[stop] - self._reading[first]
+        if shown < reading:
+            cost += PER_HURRIED_S * (reading - shown)
+        if shown < self._preset.shortest:
+            cost += TOO_SHORT
+        return cost
+
+    def _line_cost(self, first: int, stop: int) -> float:
+        if stop > first + 1 and (not self._fits(first, stop) or any(self._new_line[first + 1 : stop])):
+            return math.inf
+        return UNEVEN_LINES * (self._width(first, stop) / self._preset.line) ** 2
+
+    def _break_cost(self, at: int) -> float:
+        cost = BREAK_COSTS[self._units[at].boundary]
+        return cost + EACH_ORPHAN if self._leaves_orphan(at) else cost
+
+    def _leaves_orphan(self, at: int) -> bool:
+        """Whether a break here parts the first or last few letters of a clause from the rest."""
+        if self._ends_clause(at) or self._units[at].is_sound or self._units[at - 1].is_sound:
+            return False
+        shortest = ORPHAN * self._preset.line
+        for step in (1, -1):
+            edge = at + step
+            while self._width(min(at, edge), max(at, edge)) <= shortest and abs(edge - at) <= 5:
+                if self._ends_clause(edge):
+                    return True
+                edge += step
+        return False
+
+    def _ends_clause(self, at: int) -> bool:
+        return at in (0, len(self._units)) or self._units[at].boundary <= Boundary.CLAUSE
+
+    def _join_cost(self, at: int) -> float:
+        after = self._units[at]
+        pause = after.start - self._units[at - 1].end
+        would_strand = self._breaks[at] >= EACH_ORPHAN
+        if pause > (SILENCE_S if would_strand else LONGEST_PAUSE_S):
+            return math.inf
+        cost = PER_PAUSE_S * max(0.0, pause - FREE_PAUSE_S)
+        if after.boundary is Boundary.SENTENCE and not self._units[at - 1].is_sound:
+            cost += INNER_SENTENCE_END
+        return cost
+
+    def _fits(self, first: int, stop: int) -> bool:
+        return self._width(first, stop) <= self._preset.line + 1e-6
 
     def _width(self, first: int, stop: int) -> float:
-        return self._widths[stop] - self._widths[first] - self._units[first].spaced - 1e-6
-
-
-def _break_cost(before: Unit, after: Unit) -> float:
-    last = before.text.lower()
-    if last in _NEVER_AFTER:
-        return 20.0
-    if ends_sentence(last):
-        return 0.0
-    if ends_clause(last) or before.is_sound or after.is_sound or after.start - before.end >= 0.4:
-        return 1.0
-    return 6.0 if last in _BEFORE else 2.5 if after.text.lower() in _BEFORE else 4.5
-
-
-def _join_cost(before: Unit, after: Unit) -> float:
-    pause = after.start - before.end
-    if pause > LONGEST_PAUSE_S:
-        return math.inf
-    return PER_PAUSE_S * max(0.0, pause - 0.3) + INNER_SENTENCE_END * ends_sentence(before.text)
+        width = self._widths[stop] - self._widths[first]
+        return width - 1 if self._units[first].spaced else width

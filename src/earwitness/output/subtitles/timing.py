@@ -9,29 +9,47 @@ from earwitness.core.intervals import subtract
 from earwitness.output.subtitles.layout import Draft
 from earwitness.output.subtitles.preset import Preset
 
-EARLY_S, LATE_S = 0.25, 0.5  # how far a cue may leave its speech to keep a limit
+# How far a cue may leave its speech to keep a limit.
+EARLY_S = 0.25
+LATE_S = 0.5
+
 LATE_SOUND_S = 2.0  # how long a sound may wait for a gap between existing cues
+GAPS_TRIED = 8
 FLASH_S = 0.1
 
 
 def timed(drafts: list[Draft], preset: Preset, duration: float) -> Iterator[Draft]:
     """Cues stay long enough to be read, as far as the next one allows. They overlap only where speakers do."""
-    free = 0.0
-    for index, draft in enumerate(drafts):
-        after = drafts[index + 1] if index + 1 < len(drafts) else None
-        talked_over = bool(after and after.speaker != draft.speaker and after.start < draft.end - LATE_S)
-        latest = draft.end if talked_over else after.start - preset.gap if after else max(duration, draft.end)
+    free = 0.0  # when the screen is
+    for draft, after in zip(drafts, [*drafts[1:], None], strict=False):
+        is_talked_over = after is not None and after.speaker != draft.speaker and after.start < draft.end - LATE_S
+        if after is None:
+            latest = max(duration, draft.end)
+        elif is_talked_over:
+            latest = draft.end
+        else:
+            latest = after.start - preset.gap
         needed = _needed(draft, preset)
-        start = max(free, draft.start - min(EARLY_S, max(0.0, draft.start + needed - latest)))
+        lacking = max(0.0, draft.start + needed - latest)
+        start = max(free, draft.start - min(EARLY_S, lacking))
         if after:
-            furthest = min(latest + LATE_S, duration - preset.shortest - preset.gap)
-            latest = max(latest, *(start + n for n in (needed, preset.shortest, 0) if start + n <= furthest), start)
+            latest = _delaying_the_next(start, latest, needed, preset, duration)
         end = min(max(draft.end, start + needed), latest)
-        if after and latest - end < preset.shortest_blank - preset.gap:
-            end = latest if latest - start <= preset.longest else end
+        leaves_brief_blank = after is not None and latest - end < preset.shortest_blank - preset.gap
+        if leaves_brief_blank and latest - start <= preset.longest:
+            end = latest
         end = min(max(end, start + FLASH_S), start + preset.longest)
-        free = start if talked_over else end + preset.gap
+        free = start if is_talked_over else end + preset.gap
         yield replace(draft, start=start, end=end)
+
+
+def _delaying_the_next(start: float, latest: float, needed: float, preset: Preset, duration: float) -> float:
+    """The latest end, if the next cue may wait a little: for this one to be read, or at least to be seen."""
+    furthest = min(latest + LATE_S, duration - preset.shortest - preset.gap)
+    for length in (needed, preset.shortest):
+        if start + length <= furthest:
+            return max(latest, start + length)
+    return max(latest, start)
 
 
 def _needed(draft: Draft, preset: Preset) -> float:
@@ -44,13 +62,16 @@ def between(drafts: list[Draft], taken: list[tuple[float, float]], preset: Prese
     gaps = subtract([(0.0, duration)], ((start - preset.gap, end + preset.gap) for start, end in taken))
     free = -math.inf
     for draft in drafts:
-        needed, start = _needed(draft, preset), max(free, draft.start)
+        needed = _needed(draft, preset)
+        start = max(free, draft.start)
         end = max(draft.end, start + needed) if start > draft.start else draft.end
-        index = bisect_right(gaps, draft.start - LATE_S, key=lambda gap: gap[1])
-        for first, stop in gaps[index : index + 8]:
-            moved = max(first, free, min(draft.start, stop - needed))
-            if stop - moved >= preset.shortest and -needed - LATE_S <= moved - draft.start <= LATE_SOUND_S:
-                start, end = moved, min(stop, max(draft.end, moved + needed))
+        nearest = bisect_right(gaps, draft.start - LATE_S, key=lambda gap: gap[1])
+        for gap_start, gap_end in gaps[nearest : nearest + GAPS_TRIED]:
+            moved = max(gap_start, free, min(draft.start, gap_end - needed))
+            is_near = -needed - LATE_S <= moved - draft.start <= LATE_SOUND_S
+            if is_near and gap_end - moved >= preset.shortest:
+                start = moved
+                end = min(gap_end, max(draft.end, moved + needed))
                 break
         free = end + preset.gap
         yield replace(draft, start=start, end=min(end, start + preset.longest))

@@ -1,69 +1,83 @@
 """The words and sound labels that subtitles show, in reading order."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from earwitness.core import taxonomy
 from earwitness.core.intervals import join
-from earwitness.core.records import Event, Word
-from earwitness.core.writing import ends_clause
-from earwitness.merge.duplicates import clean
-from earwitness.merge.placement import LONGEST_WORD_S
-from earwitness.merge.spelling import Spelling
-from earwitness.merge.transcript import Tag, pieces
-from earwitness.merge.turns import Turn
+from earwitness.core.records import Event, Word, is_vocal
+from earwitness.core.taxonomy import MANNERS
+from earwitness.core.writing import ends_clause, is_unspaced
+from earwitness.merge.placement import LONGEST_WORD_S, Timeline
+from earwitness.merge.words import Token, as_tokens
+from earwitness.output.subtitles.language import Language
+from earwitness.output.subtitles.phrasing import Boundary, Unit, word_units
 from earwitness.output.subtitles.preset import Preset
 
 # A sound that returns within this many seconds is not announced again.
-SAME_SPEAKER_SOUND_S, SAME_BACKGROUND_S, SAME_MUSIC_S = 1.5, 5.0, 15.0
+SAME_SPEAKER_SOUND_S = 1.5
+SAME_BACKGROUND_S = 5.0
+SAME_MUSIC_S = 15.0
+
 SOUND_SHOWN_S = 2.5
 STRETCHED_WORD_S = 1.5
-EARLY_LABEL_S = 1.0  # a background sound's label moves this far to stand before a clause, not inside it
-
-
-@dataclass(slots=True)
-class Unit:
-    text: str
-    spaced: bool
-    start: float
-    end: float
-    is_sound: bool = False
+SILENCE_S = 2.5  # no cue lasts through so long a pause, so a label may stand there whatever the words are
+FURTHEST_LABEL_S = 2.5  # how far a label moves from its sound, to stand between phrases
+FURTHEST_LABEL_WORDS = 20
+# What each place costs a label, in seconds of moving.
+_LABEL_COSTS = {
+    Boundary.SENTENCE: 0.0,
+    Boundary.CLAUSE: 0.3,
+    Boundary.PAUSE: 3.0,
+    Boundary.PHRASE: 3.5,
+    Boundary.WORD: 7.0,
+    Boundary.WEAK: 10.0,
+    Boundary.BOUND: 20.0,
+}
 
 
 def worth_a_cue(events: Iterable[Event], preset: Preset) -> list[Event]:
     """One event for each time that a sound begins."""
-    spans = defaultdict(list)
+    alike: dict[tuple[object, ...], list[Event]] = defaultdict(list)
     for event in events:
         if event["label"] not in preset.hide:
-            spans[event["label"], event.get("channel")].append((event["start"], event["end"]))
+            alike[event["label"], event.get("channel"), event.get("speaker"), is_vocal(event)].append(event)
     sounds = []
-    for (label, channel), found in spans.items():
-        rest = SAME_SPEAKER_SOUND_S if taxonomy.is_vocal_class(label) else SAME_BACKGROUND_S
-        for start, end in join(found, SAME_MUSIC_S if label == "music" else rest):
-            if label != "music" or end - start >= preset.shortest_music:
-                sounds.append(Event(label=label, start=start, end=end, prob=1.0))
-                if channel is not None:
-                    sounds[-1]["channel"] = channel
+    for first, *others in alike.values():
+        spans = [(event["start"], event["end"]) for event in (first, *others)]
+        for start, end in join(spans, _same_sound_seconds(first)):
+            if first["label"] != "music" or end - start >= preset.shortest_music:
+                sounds.append(first | {"start": start, "end": end})
     return sorted(sounds, key=lambda sound: sound["start"])
 
 
-def units(turn: Turn, preset: Preset, announced: set[int]) -> list[Unit]:
-    """`announced` holds the events that an earlier turn has shown."""
-    events = [event for event in clean(turn.words, turn.events) if id(event) not in announced]
-    announced.update(map(id, events))
+def _same_sound_seconds(event: Event) -> float:
+    if event["label"] == "music":
+        return SAME_MUSIC_S
+    return SAME_SPEAKER_SOUND_S if is_vocal(event) else SAME_BACKGROUND_S
+
+
+def units(words: list[Word], sounds: list[Event], preset: Preset, language: Language) -> list[Unit]:
+    """One speaker's turn. Labels stand between phrases."""
+    spoken = word_units(as_tokens(_trimmed(words)), preset, language)
+    timeline = Timeline([Token(unit.text, unit.start, unit.end, unit.spaced) for unit in spoken])
+    labels: dict[int, list[Unit]] = defaultdict(list)
+    for sound in sorted(sounds, key=lambda sound: sound["start"]):
+        start, end = sound["start"], sound["end"]
+        text = preset.describe(sound["label"], end - start, is_vocal(sound))
+        slot = _label_slot(sound, timeline, spoken)
+        last = labels[slot][-1] if labels[slot] else None
+        is_repeat = last is not None and last.text == text and start - last.start < SOUND_SHOWN_S
+        if text and not is_repeat:
+            labels[slot].append(Unit(text, True, start, min(end, start + SOUND_SHOWN_S), is_sound=True))
     found: list[Unit] = []
-    points = Spelling({event["label"]: "*" for event in events})
-    for space, piece in pieces(_trimmed(turn.words), events, points):
-        if not isinstance(piece, Tag):
-            found.append(Unit(piece.text, bool(space), piece.start, piece.end))
-            continue
-        sound = piece.sound
-        at = len(found) if sound.vocal else _clause_start(found, sound.start)
-        text = preset.describe(sound.label, sound.end - sound.start)
-        found.insert(at, Unit(text, bool(space), sound.start, min(sound.end, sound.start + SOUND_SHOWN_S), True))
-        if at + 1 < len(found):
-            found[at].spaced, found[at + 1].spaced = found[at + 1].spaced, bool(space)
+    for slot in range(len(spoken) + 1):
+        before = spoken[slot - 1] if slot else None
+        after = spoken[slot] if slot < len(spoken) else None
+        found += _fitted(labels.get(slot, []), before, after)
+        if after:
+            found.append(after)
     _put_in_order(found, preset.longest)
     return found
 
@@ -79,24 +93,55 @@ def _trimmed(words: list[Word]) -> Iterator[Word]:
             yield replace(word, start=word.end - LONGEST_WORD_S)
 
 
-def _clause_start(found: list[Unit], time: float) -> int:
-    at = len(found)
-    while at and not (found[at - 1].is_sound or ends_clause(found[at - 1].text)):
-        if time - found[at - 1].start > EARLY_LABEL_S or len(found) - at > 10:
-            return len(found)
-        at -= 1
-    return at
+def _label_slot(sound: Event, timeline: Timeline, words: list[Unit]) -> int:
+    """The best boundary near the sound. Slot k is just before word k."""
+    if is_vocal(sound) and sound["label"] not in MANNERS:
+        heard = timeline.slot(sound["start"], sound["end"])
+    else:
+        heard = timeline.span(sound["start"], sound["end"])[0]
+
+    def cost(slot: int) -> float:
+        if slot < heard:
+            distance = sound["start"] - words[slot].start
+        else:
+            distance = words[slot - 1].end - sound["start"] if slot > heard else 0.0
+        if distance > FURTHEST_LABEL_S:
+            return math.inf
+        return max(0.0, distance) + _place_cost(words, slot) + 0.001 * abs(slot - heard)
+
+    near = range(max(0, heard - FURTHEST_LABEL_WORDS), min(len(words), heard + FURTHEST_LABEL_WORDS) + 1)
+    return min(near, key=cost)
+
+
+def _place_cost(words: list[Unit], slot: int) -> float:
+    if slot in (0, len(words)) or words[slot].start - words[slot - 1].end > SILENCE_S:
+        return 0.0
+    return _LABEL_COSTS[words[slot].boundary]
+
+
+def _fitted(labels: list[Unit], before: Unit | None, after: Unit | None) -> list[Unit]:
+    """The labels of one slot, with the spacing, the boundary and the times of the gap between two words."""
+    neighbours = "".join(word.text for word in (before, after) if word)
+    is_spaced = bool(before and after and after.spaced) or not any(map(is_unspaced, neighbours))
+    boundary = min(after.boundary, Boundary.PAUSE) if after else Boundary.SENTENCE
+    for label in labels:
+        label.spaced = is_spaced
+        label.boundary = boundary
+        if before:
+            label.start = max(label.start, before.end)
+        if after:
+            label.start = min(label.start, after.start)
+            label.end = min(label.end, after.start)
+    if labels and after:
+        after.spaced = is_spaced
+        after.boundary = boundary
+    return labels
 
 
 def _put_in_order(found: list[Unit], longest: float) -> None:
-    """Sounds give way to the words round them, and no time runs backwards."""
-    next_word = float("inf")
-    for unit in reversed(found):
-        if unit.is_sound:
-            unit.start, unit.end = min(unit.start, next_word), min(unit.end, next_word)
-        else:
-            next_word = unit.start
+    """No time runs backwards."""
     reached = 0.0
     for unit in found:
-        reached = unit.start = max(unit.start, reached)
+        unit.start = max(unit.start, reached)
         unit.end = min(max(unit.end, unit.start), unit.start + longest)
+        reached = unit.start

@@ -138,7 +138,9 @@ def test_a_sound_without_a_gap_is_shown_beside_the_cue():
 
 def test_a_preset_of_ones_own(tmp_path):
     (tmp_path / "p.toml").write_text('line = 20\nhide = ["Laughter"]')
-    assert load_preset(tmp_path / "p.toml") == replace(PRESETS["netflix"], line=20, hide=["laugh"])
+    own = load_preset(tmp_path / "p.toml")
+    assert own == replace(PRESETS["netflix"], line=20, hide=["laugh"], languages=own.languages)
+    assert own.for_language("th").line == 20
     (tmp_path / "p.toml").write_text('line = "wide"')
-    with pytest.raises(FormatError, match=r"p\.toml: line takes a value such as 42"):
+    with pytest.raises(FormatError, match=r"p\.toml, line: expected a number, got text"):
         load_preset(tmp_path / "p.toml")
