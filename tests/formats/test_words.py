@@ -1,80 +1,24 @@
 import json
 
 import pytest
+from transcripts import AWS, ROWS, SHAPES, SURE, TEXTGRID, WITH_CONFIDENCE, piece
 
-from earwitness.errors import FormatError
-from earwitness.formats.reader import read_words
+from earwitness.errors import FormatError, OptionError
+from earwitness.files import text
+from earwitness.formats.reader import read_annotations, read_words
 
-from samples import event, result
-
-ROWS = [("Hello,", 0.5, 1.0), ("big", 2.0, 2.25), ("world.", 2.25, 3.0)]
-
-
-def keyed(text, prefix="", scale=1, **more):
-    return [{text: prefix + word, "start": a * scale, "end": b * scale} | more for word, a, b in ROWS]
-
-
-def piece(text, start, end):
-    return {"text": text, "offsets": {"from": start, "to": end}}
-
-
-def aws_item(text, start=None, end=None):
-    times = {} if start is None else {"start_time": str(start), "end_time": str(end)}
-    return {"alternatives": [{"content": text}], "type": "pronunciation" if times else "punctuation"} | times
-
-
-PIECES = [(" Hel", 500, 800), ("lo", 800, 1000), (",", 1000, 1000), (" big", 2000, 2250), (" world.", 2250, 3000)]
-
-AWS = [aws_item("Hello", 0.5, 1.0), aws_item(","), aws_item(*ROWS[1]), aws_item("world", 2.25, 3), aws_item(".")]
-
-SPACING = {"text": " ", "start": None, "end": None, "type": "spacing"}
-
-TEXTGRID = (
-    'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n3\n<exists>\n1\n"IntervalTier"\n"words"\n0\n3\n3\n'
-)
-
-SHAPES = {
-    "openai-whisper": {"text": "", "segments": [{"text": "", "start": 0, "end": 3, "words": keyed("word", " ")}]},
-    "faster-whisper": [{"text": "", "start": 0, "end": 3, "words": keyed("word", " ", probability=0.9)}],
-    "faster-whisper, by lines": "".join(
-        json.dumps({"start": a, "end": b, "words": [[a, b, f" {word}", 0.9]]}) + "\n" for word, a, b in ROWS
-    ),
-    "whisper-timestamped": {"segments": [{"text": "", "words": keyed("text", confidence=0.9)}]},
-    "OpenAI's API": {"words": keyed("word"), "segments": [{"text": "Hello, big world.", "start": 0, "end": 3}]},
-    "WhisperX": {"segments": [{"text": "", "words": keyed("word")}], "word_segments": keyed("word")},
-    "whisper.cpp -ml 1": {"transcription": [piece("", 0, 500), *(piece(*row) for row in PIECES)]},
-    "whisper.cpp -ojf": {
-        "transcription": [piece("x", 0, 3000) | {"tokens": [{"text": "[_BEG_]"}, *(piece(*row) for row in PIECES)]}]
-    },
-    "transformers": {"chunks": [{"text": f" {word}", "timestamp": [a, b]} for word, a, b in ROWS]},
-    "Deepgram": {
-        "results": {"channels": [{"alternatives": [{"words": keyed("punctuated_word", word="x", confidence=1)}]}]}
-    },
-    "AssemblyAI": {"words": keyed("text", scale=1000, confidence=0.9, speaker=None), "utterances": None},
-    "ElevenLabs": {"words": [item for word in keyed("text", type="word") for item in (word, SPACING)]},
-    "AWS": {"results": {"transcripts": [], "items": AWS}},
-    "CTM": ";; a comment\n" + "".join(f"talk 1 {a} {b - a} {word} 0.9\n" for word, a, b in ROWS),
-    "TextGrid": TEXTGRID + "".join(f'{a}\n{b}\n"{word}"\n' for word, a, b in ROWS),
-    "SRT": "".join(f"1\n00:00:{a:06.3f} --> 00:00:{b:06.3f}\n<i>{w}</i>\n\n" for w, a, b in ROWS).replace(".", ",", 2),
-    "WebVTT": "WEBVTT\n\nNOTE no words\n\n"
-    + "".join(f"id\n00:{a:06.3f} --> 00:{b:06.3f}\n{w}\n\n" for w, a, b in ROWS),
-}
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, encoding="utf-8", newline="\n"):
-        text = content if isinstance(content, str) else json.dumps(content, indent=1, ensure_ascii=False)
-        (tmp_path / "words").write_text(text, encoding, "surrogateescape", newline)
-        return next(iter(read_words(tmp_path / "words").values()))
-
-    return read
+from samples import event, result, spoken, store
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("saved_as", [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 def test_every_shape_is_recognised_by_structure(read, shape, saved_as):
     assert read(SHAPES[shape], *saved_as).words == [(f" {word}", start, end) for word, start, end in ROWS]
+
+
+@pytest.mark.parametrize("shape", WITH_CONFIDENCE)
+def test_confidences_are_kept(read, shape):
+    assert [word.prob for word in read(SHAPES[shape]).words] == pytest.approx([SURE] * 3)
 
 
 def test_an_untimed_number_is_kept_and_marked(read):
@@ -153,9 +97,67 @@ def test_speakers_and_channels_become_turns(read):
         (TEXTGRID + '0\n1\n"a"\n', "line 15: the file ends too early"),
         (TEXTGRID + '0\n1,5\n"a"\n', "line 14: expected a number"),
         ("<ANNOTATION_DOCUMENT>\n<TIER></ANNOTATION_DOCUMENT>", "not XML: mismatched tag: line 2"),
+        ({"segments": [{"text": "a", "words": 5}]}, r"segments\[0\]\.words: expected a list"),
+        ({"results": {"channels": [None]}}, r"results\.channels\[0\]: expected an object"),
+        ({"results": [{"alternatives": [{"transcript": "a"}]}]}, "the words have no times"),
+        ('{"segments": []}\n{"segments": []}', "it holds 2 JSON documents"),
+        ("r 1 0 1 two words", "line 1: expected recording, channel, start, duration and one word"),
+        ("SPEAKER r 1 0.5 2.0 <NA> <NA> ann <NA> <NA>", "an RTTM file .* --speakers"),
+        (";; turns\nSPKR-INFO r 1 <NA> <NA> <NA> unknown ann <NA>", "an RTTM file"),
         ("Just some text.", "not a timed transcript"),
     ],
 )
 def test_a_malformed_file_gives_its_name_the_place_and_the_cause(read, content, message):
     with pytest.raises(FormatError, match=rf"words[,:] {message}"):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.srt", ""), ("a.srt", "\ufeff\n\n"), ("a.vtt", "WEBVTT\n\nNOTE none\n"), ("a.ctm", ""), ("a.ctm", ";; none")],
+)
+def test_an_empty_transcript_is_an_error(read, name, content):
+    with pytest.raises(FormatError, match="it holds no"):
+        read(content, name=name)
+
+
+@pytest.mark.parametrize(
+    "content", ["1\n00:00:01,000 --> 00:00:02,000\ndéjà\n", "r 1 1 1 déjà", '[{"word": "déjà", "start": 1, "end": 2}]']
+)
+def test_another_encoding_is_read_only_when_it_is_named(tmp_path, content):
+    path = tmp_path / "words"
+    path.write_text(content, "cp1252")
+    with pytest.raises(FormatError, match=r"line \d: not UTF-8.*--encoding cp1252"):
+        read_words(path)
+    with pytest.raises(OptionError, match="unknown encoding 'latin-99'"):
+        read_words(path, "latin-99")
+    for saved_as in ("cp1252", "utf-8-sig", "utf-16"):
+        path.write_text(content, saved_as)
+        assert next(iter(read_words(path, "cp1252").values())).words == [(" déjà", 1, 2)]
+
+
+@pytest.mark.parametrize("length", [1001, 1_000_000])
+@pytest.mark.parametrize("shape", ["openai-whisper", "AWS", "CTM", "TextGrid", "SRT", "whisper.cpp -ojf"])
+def test_a_word_past_the_limit_is_refused(read, shape, length):
+    content = SHAPES[shape] if isinstance(SHAPES[shape], str) else json.dumps(SHAPES[shape])
+    with pytest.raises(FormatError, match=r"characters.*the limit is 1,000$"):
+        read(content.replace("big", "x" * length))
+
+
+def test_a_file_past_the_limit_is_refused_unless_it_holds_results(tmp_path, monkeypatch):
+    with open(tmp_path / "big.srt", "wb") as file:
+        file.truncate(text.LARGEST_TEXT_MB * 10**6 + 1)
+    with pytest.raises(FormatError, match="larger than 250 MB"):
+        read_words(tmp_path / "big.srt")
+    monkeypatch.setattr(text, "LARGEST_TEXT_MB", 0)
+    assert list(read_annotations(store(tmp_path / "r.jsonl", result(spoken("hi"))))) == ["talk.mp3"]
+
+
+def test_our_own_errors_are_not_blamed_on_the_file():
+    with pytest.raises(TypeError), text.place("a.json"):
+        len(5)
+
+
+def test_ctm_rows_may_come_in_any_order_and_with_any_score(read):
+    words = read("r 1 10 1 two -31.5\nr 1 2 1 one NA\n").words
+    assert [(word.word, word.prob) for word in words] == [(" one", None), (" two", None)]

@@ -26,6 +26,13 @@ class EncodingError(FormatError):
     """A file's bytes are not text in the encoding that it was read with."""
 
 
+def check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except LookupError as error:
+        raise OptionError(f"unknown encoding {encoding!r}: give one such as cp1252 or shift_jis") from error
+
+
 def read_text(path: Path, errors: str = "strict", encoding: str | None = None) -> str:
     """UTF-8 or the UTF-16 that Praat and Excel save, unless `encoding` names another. Lines end in a line feed."""
     data = _read_bytes(path)
@@ -34,8 +41,6 @@ def read_text(path: Path, errors: str = "strict", encoding: str | None = None) -
         encoding = None  # the file says what it is
     try:
         text = data.decode(encoding or json.detect_encoding(data), errors)
-    except LookupError as error:
-        raise OptionError(f"unknown encoding {encoding!r}: give one such as cp1252 or shift_jis") from error
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise EncodingError(f"{path}, line {line}: not {encoding or 'UTF-8'} text: save it as UTF-8") from error

@@ -29,7 +29,7 @@ LONGEST_PHRASE = 100_000  # characters
 LEAST_MARKED = 0.5  # a missing space is believed only of a file that marks this share of those that it needs
 
 _SILENCE = "!sil"  # Kaldi's
-_NOTES = re.compile("[♩♪♫♬🎵🎶]")
+_NOTES = re.compile(r"[\[(][♩♪♫♬🎵🎶 ]{0,20}[♩♪♫♬🎵🎶] ?[\])]|[♩♪♫♬🎵🎶]")
 
 
 @dataclass(slots=True)

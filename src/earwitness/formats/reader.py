@@ -7,7 +7,7 @@ from typing import Any
 
 from earwitness.core.records import Annotations, is_record
 from earwitness.errors import FormatError
-from earwitness.files.text import NOT_UTF8, EncodingError, open_text, place, read_text
+from earwitness.files.text import NOT_UTF8, EncodingError, check_encoding, open_text, place, read_text
 from earwitness.formats.ctm import looks_like_ctm, looks_like_rttm, read_ctm
 from earwitness.formats.cue_parser import looks_like_subtitles
 from earwitness.formats.event_table import NotAnEventTableError, read_event_table
@@ -22,6 +22,8 @@ _LONGEST_RECORD = 50_000_000  # characters
 
 def read_annotations(path: Path, encoding: str | None = None) -> dict[str, Annotations]:
     """By the names of the recordings, or under "" if the file names none. `encoding` is for text that is not UTF."""
+    if encoding:
+        check_encoding(encoding)
     with place(path):
         if _holds_result_lines(path):
             return read_as_annotations(path)

@@ -65,6 +65,10 @@ def punctuated(words: list[RawWord], text: str) -> list[RawWord]:
     used = 0  # in the text
     for word, key, next_key in zip(words, keys, [*keys[1:], ""], strict=False):
         found = _find(letters, key, next_key, reached)
+        if found is not None and not letters.startswith(next_key or " ", found + len(key)):
+            last = positions[found + len(key) - 1]
+            if text[last + 1 : last + 2].isalnum() and not is_unspaced(text[last]):
+                found = None  # it is only the start of another word
         if found is None:
             if key:
                 written.append(replace(word, text=word.text if is_unspaced(key[0]) else f" {word.text}"))
