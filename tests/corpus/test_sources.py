@@ -16,7 +16,7 @@ from earwitness.core.class_names import ClassMapper
 from earwitness.corpus.label_files import LabelFiles
 from earwitness.corpus.manifest import read_manifest
 from earwitness.corpus.pseudo_labels import guess_labels
-from earwitness.corpus.sources import import_data
+from earwitness.corpus.sources.importer import import_data
 from earwitness.errors import EarwitnessError
 
 from media import tone
@@ -46,10 +46,10 @@ def parquet(path, *records):
 
 def imported(source, folder, **options):
     out = folder.parent / "out" / "manifest.jsonl"
-    job = import_data(source, folder, out, **options)
+    run = import_data(source, folder, out, **options)
     rows = read_manifest(out)
     assert all(Path(row.audio).is_file() and row.duration > 0 for row in rows)
-    return rows, job
+    return rows, run
 
 
 def test_names_map_whole_and_in_their_own_vocabulary():
@@ -64,11 +64,11 @@ def test_names_map_whole_and_in_their_own_vocabulary():
 def test_folders(data):
     wavs(data, "Laughter/ann/1.wav", "Laughter/ann/2.wav", "speech/1.wav", "kazoo/1.wav", "loose.wav")
     (data / "speech" / "broken.wav").write_text("no")
-    rows, job = imported("folders", data, dev_share=0.5)
+    rows, run = imported("folders", data, dev_share=0.5)
     assert [(row.kind, row.labels) for row in rows] == [("event", ["laugh"]), ("event", ["laugh"]), ("speech", [])]
     assert (rows[0].group, rows[0].split) == (rows[1].group, rows[1].split)
-    assert job.labels.unmapped == {"kazoo": 1}
-    assert sum(map(len, job.skipped.values())) == 3
+    assert run.labels.unmapped == {"kazoo": 1}
+    assert sum(map(len, run.skipped.values())) == 3
     with pytest.raises(EarwitnessError, match="exists"):
         imported("folders", data)
 
@@ -86,10 +86,10 @@ def test_dcase(data):
     )
     (data / "c.txt").write_text("0.2\t0.4\tclearthroat\n0.5\t0.6\tpageturn\n")
     (data / "README.txt").write_text("1 2 three")
-    rows, job = imported("dcase", data)
+    rows, run = imported("dcase", data)
     assert [row.events for row in rows] == [[("throat_clear", 0.2, 0.4)], [("dog_bark", 0.1, 0.5)], []]
     assert rows[2].complete_for == ["dog_bark", "throat_clear"]
-    assert job.skipped == {"no audio file of that name": ["gone.wav"]}
+    assert run.skipped == {"no audio file of that name": ["gone.wav"]}
 
 
 def test_audioset_tables(data):
@@ -107,8 +107,8 @@ def test_audioset_tables(data):
 def test_audioset_parquet(data):
     marks = [{"event_name": name, "start": 0.0, "end": 1.0} for name in ("Bark", "Cart")]
     parquet(data / "data" / "test-00000.parquet", {"video_id": "x", "events": marks})
-    (row,), job = imported("audioset", data)
-    assert (row.split, row.events, job.labels.unmapped) == ("test", [("dog_bark", 0, 1)], {"Cart": 1})
+    (row,), run = imported("audioset", data)
+    assert (row.split, row.events, run.labels.unmapped) == ("test", [("dog_bark", 0, 1)], {"Cart": 1})
 
 
 def test_nonverbal_speech(data):
@@ -126,11 +126,11 @@ def test_vaani(data):
         good | {"NoiseSubCategoryTimeStamp": None},
     )
     parquet(data / "data" / "a.parquet", good, unverified, untimed, page)
-    rows, job = imported("vaani", data)
+    rows, run = imported("vaani", data)
     assert [(r.events, r.reliable, r.complete_for) for r in rows] == [
         ([("horn", 0.25, 1.5)], ok, ["horn"] * ok) for ok in (True, False)
     ]
-    assert sum(map(len, job.skipped.values())) == 2
+    assert sum(map(len, run.skipped.values())) == 2
 
 
 def test_nonverbal_tts(data):
@@ -165,9 +165,9 @@ def test_openslr99(data):
 
 def test_emogator_and_its_model_labels(data):
     wavs(data, "000007-02-1.wav", "000007-18-2.wav", "000008-22-1.wav", "000009-22-1.wav", "000009-31-1.wav")
-    rows, job = imported("emogator", data)
+    rows, run = imported("emogator", data)
     assert [row.more["emotion"] for row in rows] == ["amusement", "neutral", "relief", "relief"]
-    assert (rows[0].group, len(job.skipped)) == (rows[1].group, 1)
+    assert (rows[0].group, len(run.skipped)) == (rows[1].group, 1)
     heard = iter([[0.4, 0.1, 0.9], [0.4, 0.1, 0], [0.9, 0.1, 0], [0.4, 0.5, 0]])
     detector = Mock(classes=["laugh", "sigh", "music"], frame_probs=lambda _: (None, np.array([next(heard)])))
     labelled = list(guess_labels(rows, detector, Counter()))
@@ -231,7 +231,7 @@ def test_tables_as_people_save_them(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "row", ["a.wav,2,1,dog", "a.wav,0:01,0:02,dog", "a.wav,1,2,", ",1,2,dog", "a.wav,1,5,2,5,dog", "The end"]
+    "row", ["a.wav,2,1,dog", "a.wav,soon,later,dog", "a.wav,1,2,", ",1,2,dog", "a.wav,1,5,2,5,dog", "The end"]
 )
 def test_a_bad_row_is_named(tmp_path, row):
     (tmp_path / "t.csv").write_text(f"file,start,end,label\n{row}")

@@ -14,13 +14,15 @@ from hypothesis import strategies as st
 
 from earwitness import Word, load_audio
 from earwitness.corpus.manifest import Row, read_manifest
-from earwitness.corpus.sources import import_data
+from earwitness.corpus.sources.importer import import_data
 from earwitness.corpus.splits import by_speaker
-from earwitness.corpus.tagged.cutter import Reading, locate
+from earwitness.corpus.tagged.cutter import locate
 from earwitness.corpus.tagged.plan import plan_script
+from earwitness.corpus.tagged.reading import Reading
 from earwitness.corpus.tagged.script_file import Entry, read_script
+from earwitness.corpus.tagged.sentence_checks import fault
+from earwitness.corpus.tagged.sentence_writer import connect
 from earwitness.corpus.tagged.takes import find_takes
-from earwitness.corpus.tagged.writer import connect, fault
 from earwitness.errors import OptionError
 
 from media import tone, write

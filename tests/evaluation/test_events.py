@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 from earwitness.evaluation.events.curves import average_precision
-from earwitness.evaluation.events.matching import covered
+from earwitness.evaluation.events.matching import RULES, covered, within_collar, within_iou
 from earwitness.evaluation.events.report import Case, report
 
 
@@ -44,6 +45,14 @@ apart = st.sets(st.integers(0, 60), max_size=12).map(
 @given(apart, apart)
 def test_coverage_is_the_sum_of_intersections(spans, by):
     assert covered(spans, by) == pytest.approx([sum(max(0, min(b, d) - max(a, c)) for c, d in by) for a, b in spans])
+
+
+@given(apart, apart, st.sampled_from([0.02, 0.1]))
+def test_one_to_one_matches_are_as_many_as_can_be(true, said, unit):
+    true, said = true * unit, said * unit
+    for rule, fits in (("iou", within_iou), ("collar", within_collar)):
+        table = np.array([[fits(a, b) for b in said] for a in true], int).reshape(len(true), len(said))
+        assert RULES[rule](true, said)[0] == table[linear_sum_assignment(table, maximize=True)].sum()
 
 
 @given(apart.filter(len))

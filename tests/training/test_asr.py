@@ -11,13 +11,14 @@ from safetensors.numpy import load_file
 
 from earwitness import load_audio, transcribe
 from earwitness.corpus.manifest import Row, read_manifest, write_manifest
-from earwitness.corpus.tagged.splice import Splicing, splice
+from earwitness.corpus.tagged.splice import SpliceSettings, splice_manifests
 from earwitness.corpus.utterances import read_utterances
 from earwitness.errors import EarwitnessError, OptionError
 from earwitness.merge.tag_text import tag_names, without_tags
 from earwitness.training import tuning
 from earwitness.training.asr import families
-from earwitness.training.asr.train import Recipe, train_asr, transcribe_with
+from earwitness.training.asr.ctc import CtcModel
+from earwitness.training.asr.train import AsrSettings, train_asr, transcribe_with
 
 from media import tone, write
 
@@ -32,7 +33,10 @@ def spliced(tmp_path_factory, whisper_tiny, talk_samples):
         Row(str(write(folder / "w.wav", np.pad(tone(0.6, hz=2000), 8000))), "dev", "event", 1.6, ["whistle"]),
         Row(str(write(folder / "t.wav", tone(0.6, hz=200))), "train", "event", 0.6, ["whistle"]),
     ]
-    return list(splice(rows, folder, Splicing("dev", tags=["whistle"], count=10, seconds=8, aligner="tiny")))
+    write_manifest(folder / "corpus.jsonl", rows)
+    settings = SpliceSettings(split="dev", tags=["whistle"], count=10, seconds=8, aligner="tiny")
+    splice_manifests([folder / "corpus.jsonl"], folder / "spliced.jsonl", settings)
+    return read_manifest(folder / "spliced.jsonl")
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +59,7 @@ def test_spliced_sounds_are_where_the_row_says(spliced):
 
 def test_a_tuned_whispers_tags_become_events(manifest, tmp_path, monkeypatch):
     monkeypatch.setenv("EARWITNESS_CACHE", str(tmp_path / "cache"))
-    train_asr([manifest], tmp_path / "m", Recipe("tiny", seconds=5), epochs=14, learning_rate=1e-3)
+    train_asr([manifest], tmp_path / "m", AsrSettings(base="tiny", seconds=5, epochs=14, learning_rate=1e-3))
     adapter = json.loads((tmp_path / "m" / "adapter" / "adapter_config.json").read_bytes())
     assert (adapter["r"], adapter["lora_alpha"]) == (8, 32)
     utterance, (_, start, end) = (
@@ -87,29 +91,27 @@ def small_ctc(tmp_path):
 
 
 def test_ctc_learns_tags_and_letters_as_new_symbols(manifest, small_ctc, tmp_path):
-    # Without times: a random network that learns by heart puts its letters anywhere, even inside the sound.
-    write_manifest(untimed := tmp_path / "u.jsonl", [replace(row, events=[]) for row in read_manifest(manifest)])
-    train_asr([untimed], tmp_path / "m", Recipe(small_ctc), epochs=300, learning_rate=3e-3)
+    train_asr([manifest], tmp_path / "m", AsrSettings(base=small_ctc, epochs=300, learning_rate=3e-3))
     (said,) = transcribe_with(str(tmp_path / "m"), read_utterances(manifest)[:1], None, "cpu")
     assert said.text.lower() == read_utterances(manifest)[0].text.lower().replace(".", "")
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(manifest, small_ctc, tmp_path, monkeypatch):
     def train(name, epochs=6):
-        train_asr([manifest], tmp_path / name, Recipe(small_ctc), epochs=epochs, batch=1, validate_every=2)
+        train_asr([manifest], tmp_path / name, AsrSettings(base=small_ctc, epochs=epochs, batch=1, validate_every=2))
         return load_file(tmp_path / name / "model.safetensors")["lm_head.weight"]
 
-    whole, loss, calls = train("whole"), families.Ctc.loss, iter(range(3))
+    whole, loss, calls = train("whole"), CtcModel.loss, iter(range(3))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(families.Ctc, "loss", lambda *arguments: (next(calls), loss(*arguments))[1])
+        patch.setattr(CtcModel, "loss", lambda *arguments: (next(calls), loss(*arguments))[1])
         train("broken")
-    with pytest.raises(OptionError, match="other data or settings"):
+    with pytest.raises(OptionError, match="epochs 6, not 7"):
         train("broken", epochs=7)
     assert (train("broken") == whole).all()
     history = (tmp_path / "broken" / tuning.HISTORY).read_text()
     assert history == (tmp_path / "whole" / tuning.HISTORY).read_text()
-    with pytest.raises(OptionError, match="already holds a model"):
-        train("whole")
+    monkeypatch.setattr(CtcModel, "loss", None)  # a finished run learns nothing more
+    assert (train("whole") == whole).all()
 
 
 def test_another_encoder_decoder_fits(manifest, tmp_path):
@@ -127,7 +129,7 @@ def test_another_encoder_decoder_fits(manifest, tmp_path):
         transformers.Wav2Vec2FeatureExtractor(),
     ):
         part.save_pretrained(tmp_path / "base")
-    train_asr([manifest], tmp_path / "m", Recipe(str(tmp_path / "base")), epochs=3, learning_rate=1e-2)
+    train_asr([manifest], tmp_path / "m", AsrSettings(base=str(tmp_path / "base"), epochs=3, learning_rate=1e-2))
     before, after = (load_file(tmp_path / name / "model.safetensors") for name in ("base", "m"))
     changed = {name.split(".")[-2] for name in before if (before[name] != after[name]).any()}
     assert changed == {"q_proj", "k_proj", "v_proj", "o_proj", "fc1", "fc2"}
@@ -136,7 +138,7 @@ def test_another_encoder_decoder_fits(manifest, tmp_path):
 def test_a_speaker_in_both_splits_is_refused(spliced, tmp_path):
     write_manifest(tmp_path / "m.jsonl", [replace(spliced[0], split=split, group="ann") for split in ("train", "dev")])
     with pytest.raises(EarwitnessError, match="ann speaks in both"):
-        train_asr([tmp_path / "m.jsonl"], tmp_path / "m", Recipe("tiny"))
+        train_asr([tmp_path / "m.jsonl"], tmp_path / "m", AsrSettings(base="tiny"))
 
 
 def test_ctc_learns_a_timed_tag_on_its_frames_and_names_a_sound_once(small_ctc):
@@ -152,4 +154,4 @@ def test_ctc_learns_a_timed_tag_on_its_frames_and_names_a_sound_once(small_ctc):
     )
     frames = torch.tensor([cough, laugh, blank, cough, *[blank] * 20, laugh])
     logits = 20.0 * torch.nn.functional.one_hot(frames, len(family.tokenizer))
-    assert family.tokenizer.decode(family._best(logits)).replace(" ", "") == "[cough][laugh]"
+    assert family.tokenizer.decode(family.best_path(logits)).replace(" ", "") == "[cough][laugh]"

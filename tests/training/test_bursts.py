@@ -6,11 +6,15 @@ import pytest
 import soundfile
 import torch
 import transformers
+from safetensors.torch import load_file
+from scipy.signal import resample_poly
 from torch import nn
 
 from earwitness import Detector, VocalBurstCaptioner, VocalBurstLocator, VocalBurstNamer, VocalBurstPipeline
+from earwitness.corpus.caption_pairs import read_caption_pairs
 from earwitness.errors import EarwitnessError
-from earwitness.training.bursts.captioner import Recipe, read_pairs, train_captioner
+from earwitness.training.bursts import captioner
+from earwitness.training.bursts.captioner import CaptionerSettings, Clap, train_captioner
 from earwitness.training.bursts.namer import train_namer
 from earwitness.training.convert import convert
 
@@ -52,7 +56,8 @@ def test_a_trained_namer_names(manifest, tmp_path, talk_samples, own):
     cuts = list(sounds(np.random.default_rng(1)).values())
     assert [n["label"] for n in VocalBurstNamer(tmp_path / "m").classify(cuts, None)] == ["hum", "sniff"]
     assert VocalBurstPipeline(tmp_path / "m", captioner=None).namer.classes == ["hum", "sniff", "whisper", "no_burst"]
-    with pytest.raises(EarwitnessError, match="already holds"):
+    assert train_namer([manifest], tmp_path / "m", None, None if own else encoder, per_class=24, steps=100) == report
+    with pytest.raises(EarwitnessError, match="per_class 24, not 800"):
         train_namer([manifest], tmp_path / "m")
     config = tmp_path / "m" / "config.json"
     config.write_text(config.read_text().replace('"name": "', '"name": "retrained-', 1))
@@ -62,35 +67,60 @@ def test_a_trained_namer_names(manifest, tmp_path, talk_samples, own):
 
 def test_a_tuned_captioner_runs_on_the_engine(manifest, tmp_path, whisper_tiny, monkeypatch):
     monkeypatch.setenv("EARWITNESS_CACHE", str(tmp_path / "cache"))
-    recipe = Recipe("tiny", epochs=7, batch=4, learning_rate=1e-4, seconds=1, validate_every=40)
-    history = train_captioner(manifest, tmp_path / "m", recipe)
+    settings = CaptionerSettings(base="tiny", epochs=7, batch=4, learning_rate=1e-4, seconds=1, validate_every=40)
+    train_captioner(manifest, tmp_path / "m", settings)
+    history = json.loads((tmp_path / "m" / "history.json").read_text())
     assert history[-1]["loss"] < history[0]["loss"] / 10
-    captioner, cuts = VocalBurstCaptioner(tmp_path / "m"), list(sounds(np.random.default_rng(1)).values())
-    assert captioner.caption(cuts) == ["A hum.", "A sniff."]
-    assert "yawn" in captioner.caption(cuts, ["yawn", "sniff"])[0]
+    tuned, cuts = VocalBurstCaptioner(tmp_path / "m"), list(sounds(np.random.default_rng(1)).values())
+    assert tuned.caption(cuts) == ["A hum.", "A sniff."]
+    assert "yawn" in tuned.caption(cuts, ["yawn", "sniff"])[0]
 
 
-def test_a_clap_model_chooses_the_checkpoint(manifest, tmp_path, whisper_tiny):
-    tokenizer = transformers.RobertaTokenizer(
-        {t: i for i, t in enumerate(["<s>", "<pad>", "</s>", "<unk>", "<mask>", *"Aahiu."])}, []
-    )
-    text = {
-        "vocab_size": 11,
-        "hidden_size": 16,
-        "num_hidden_layers": 1,
-        "num_attention_heads": 1,
-        "intermediate_size": 16,
-    }
+@pytest.fixture
+def small_clap(tmp_path):
+    symbols = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *"Aahiu."]
+    tokenizer = transformers.RobertaTokenizer({symbol: at for at, symbol in enumerate(symbols)}, [])
+    text = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 16}
     audio = {"patch_embeds_hidden_size": 4, "hidden_size": 32, "depths": [1] * 4, "num_attention_heads": [1] * 4}
-    transformers.ClapModel(transformers.ClapConfig(text_config=text, audio_config=audio)).save_pretrained(
-        tmp_path / "clap"
+    torch.manual_seed(0)
+    config = transformers.ClapConfig(text_config=text | {"vocab_size": len(symbols)}, audio_config=audio)
+    model = transformers.ClapModel(config).eval()
+    processor = transformers.ClapProcessor(transformers.ClapFeatureExtractor(truncation="rand_trunc"), tokenizer)
+    for part in (model, processor):
+        part.save_pretrained(tmp_path / "clap")
+    return str(tmp_path / "clap"), model, processor
+
+
+@torch.no_grad()
+def test_clap_compares_each_clip_with_its_own_caption(small_clap):
+    folder, model, processor = small_clap
+    clips, captions = list(sounds(np.random.default_rng(0)).values()), ["Ahh.", "hiu"]
+    audio = processor.feature_extractor(
+        [resample_poly(clip, 3, 1) for clip in clips], sampling_rate=48_000, return_tensors="pt"
     )
-    transformers.ClapProcessor(transformers.ClapFeatureExtractor(truncation="rand_trunc"), tokenizer).save_pretrained(
-        tmp_path / "clap"
-    )
-    history = train_captioner(manifest, tmp_path / "m", Recipe("tiny", 1, 12, seconds=1, clap=str(tmp_path / "clap")))
-    assert [-1 <= entry["clap_sim"] <= 1 for entry in history] == [True, True]
-    assert (tmp_path / "m" / "model.safetensors").exists()
+    logits = model(**audio, **processor.tokenizer(captions, padding=True, return_tensors="pt")).logits_per_audio
+    cosines = logits / model.logit_scale_a.exp()
+    assert Clap(folder).similarities(clips, captions) == pytest.approx(cosines.diag().tolist(), abs=1e-5)
+    assert cosines.diag().tolist() != pytest.approx(cosines.flip(1).diag().tolist(), abs=1e-4)
+
+
+def test_clap_chooses_the_checkpoint_in_place_of_the_loss(manifest, tmp_path, whisper_tiny, small_clap, monkeypatch):
+    similarities, weights = iter([0.9, 0.2, 0.6, 0.4]), []
+    validate = captioner._CaptionTuner.validate
+
+    def remembering(tuner):
+        weights.append(tuner.model.model.decoder.layer_norm.weight.detach().clone())
+        return validate(tuner)
+
+    monkeypatch.setattr(captioner._CaptionTuner, "validate", remembering)
+    monkeypatch.setattr(captioner, "LONGEST_CAPTION", 4)
+    monkeypatch.setattr(Clap, "similarities", lambda _, clips, captions: [next(similarities)] * len(clips))
+    settings = CaptionerSettings(base="tiny", epochs=1, batch=4, seconds=1, validate_every=4, clap=small_clap[0])
+    train_captioner(manifest, tmp_path / "m", settings)
+    history = json.loads((tmp_path / "m" / "history.json").read_text())
+    assert min(history, key=lambda figures: figures["loss"])["step"] == 3
+    kept = load_file(tmp_path / "m" / "model.safetensors")["model.decoder.layer_norm.weight"]
+    assert [torch.equal(kept, weight) for weight in weights] == [False, False, True, False]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +129,7 @@ def test_a_clap_model_chooses_the_checkpoint(manifest, tmp_path, whisper_tiny):
 def test_a_bad_pair_is_named(tmp_path, row):
     (tmp_path / "p.jsonl").write_text("\n" + json.dumps(row))
     with pytest.raises(EarwitnessError, match=r"p\.jsonl, line 2"):
-        read_pairs(tmp_path / "p.jsonl")
+        read_caption_pairs(tmp_path / "p.jsonl")
 
 
 class Laion(nn.Module):

@@ -104,7 +104,7 @@ def test_training_gives_a_model_that_detects(manifest, tmp_path, talk_samples):
 def test_fine_tuning_learns_a_new_class_and_keeps_an_old_one(manifest, tmp_path, talk_samples):
     renamed = manifest.with_name("renamed.jsonl")
     renamed.write_text(manifest.read_text().replace("insect", "coil_whine"))
-    settings = "steps = 80\nbatch = 4\nframes = 48\nfinal_frames = 48\ncalibration_mixtures = 20\n"
+    settings = "steps = 120\nbatch = 4\nframes = 48\nfinal_frames = 48\ncalibration_mixtures = 20\n"
     (tmp_path / "run.toml").write_text(f'{settings}extra_classes = ["coil_whine"]\n[network]\nstart_from = "embedded"')
     train_detector([renamed], tmp_path / "model", tmp_path / "run.toml")
     detector = Detector.from_pretrained(tmp_path / "model")

@@ -41,14 +41,12 @@ def namer(
     """Train the heads that name and reject bursts, and report on held-out speakers."""
     from earwitness.training.bursts.namer import REPORT, train_namer
 
-    found = train_namer(manifests, out, model, encoder, per_class, steps)
+    report = train_namer(manifests, out, model, encoder, per_class, steps)
     for title in ("recall", "gates", "names"):
-        columns = list(dict.fromkeys(key for row in found[title].values() for key in row))
-        print(
-            text_table([(title, *columns), *((name, *map(row.get, columns)) for name, row in found[title].items())]),
-            end="\n\n",
-        )
-    print(f"accuracy {found['accuracy']}; the confusion matrix and the cross-source table are in {out / REPORT}")
+        columns = list(dict.fromkeys(key for row in report[title].values() for key in row))
+        rows = [(name, *map(row.get, columns)) for name, row in report[title].items()]
+        print(text_table([(title, *columns), *rows]), end="\n\n")
+    print(f"accuracy {report['accuracy']}; the confusion matrix and the cross-source table are in {out / REPORT}")
 
 
 @app.add
@@ -67,9 +65,18 @@ def captioner(
     device: options.TrainingDevice = "cpu",
 ) -> None:
     """Fine-tune Whisper to caption bursts, and keep its best checkpoint."""
-    from earwitness.training.bursts.captioner import Recipe, train_captioner
+    from earwitness.training.bursts.captioner import CaptionerSettings, train_captioner
 
-    train_captioner(pairs, out, Recipe(base, epochs, batch, learning_rate, seconds, validate_every, clap, device))
+    settings = CaptionerSettings(
+        base=base,
+        epochs=epochs,
+        batch=batch,
+        learning_rate=learning_rate,
+        seconds=seconds,
+        validate_every=validate_every,
+        clap=clap,
+    )
+    train_captioner(pairs, out, settings, device)
 
 
 @app.add
@@ -89,19 +96,21 @@ def asr(
     device: options.TrainingDevice = "cpu",
 ) -> None:
     """Fine-tune a recogniser to write tags: with LoRA if it is autoregressive, or as new symbols if it is CTC."""
-    from earwitness.training.asr.train import Recipe, train_asr
+    from earwitness.training.asr.train import AsrSettings, train_asr
 
-    train_asr(
-        lists,
-        out,
-        Recipe(base, tags, language, seconds, freeze_layers),
+    settings = AsrSettings(
+        base=base,
+        tags=tags,
+        language=language,
+        seconds=seconds,
+        freeze_layers=freeze_layers,
         epochs=epochs,
+        learning_rate=learning_rate,
         batch=batch,
         accumulate=accumulate,
-        learning_rate=learning_rate,
         validate_every=validate_every,
-        device=device,
     )
+    train_asr(lists, out, settings, device)
 
 
 @app.add

@@ -1,11 +1,10 @@
 """Times for tags that are written inside transcripts: first the pause, from the words, then the sound in it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,17 +16,27 @@ from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.corpus.ctc import ANYTHING, Aligner
 from earwitness.corpus.manifest import Row, Timed
 from earwitness.errors import AudioError, OptionError
+from earwitness.merge.tag_text import pieces, tag_names, without_tags
 
-ENGLISH, OTHERS = "facebook/wav2vec2-base-960h", "facebook/mms-1b-all"
+ENGLISH = "facebook/wav2vec2-base-960h"
+OTHERS = "facebook/mms-1b-all"
 # MMS names its adapters by ISO 639-3. Any other `lang` is passed on as it is.
 _ADAPTERS = {"ar": "ara", "de": "deu", "es": "spa", "fr": "fra", "hi": "hin", "it": "ita", "ja": "jpn", "ko": "kor"}
 _ADAPTERS |= {"nl": "nld", "pl": "pol", "pt": "por", "ru": "rus", "tr": "tur", "zh": "cmn-script_simplified"}
 
 STEP_S = 0.02
-LONGEST_CLIP_S, LOWEST_CONFIDENCE = 60, 0.05
+LONGEST_CLIP_S = 60
+LOWEST_CONFIDENCE = 0.05
 LONGEST_S = {"sniff": 1.0, "breath": 1.5, "throat_clear": 2.0, "cough": 3.0, "sigh": 3.0, "sneeze": 2.0}  # others: 4
 WORD_TAIL, WORD_ONSET = 12, 6  # steps that a word may last after its last letter's spike, and before its first
-_TAG = re.compile(r"\[([^\[\]]+)\]")
+_MISMATCH = "text does not match the audio"
+
+
+class _Item(NamedTuple):
+    """A word or a tag, as the aligner is to find it."""
+
+    symbols: list[int]
+    label: str = ""  # of a tag
 
 
 @dataclass
@@ -44,47 +53,67 @@ class TagTimer:
     def convert(self, rows: Iterable[Row]) -> Iterator[Row]:
         """A `tagged` row with a located tag becomes `strong`. All others pass unchanged."""
         for row in rows:
-            tags = [self._labels(name) for name in _TAG.findall(row.text)] if row.kind == "tagged" else []
-            try:
-                events, failure = self._locate(row) if tags else ([], "")
-            except AudioError as error:
-                events, failure = [], str(error)
-            self.counts += Counter({"located": len(events), failure: len(tags) - len(events)})
-            missed = Counter(tags) - Counter(label for label, _, _ in events)
-            complete = [label for label in row.complete_for if label not in missed]
-            values = {"events": events, "labels": sorted({e[0] for e in events}), "complete_for": complete}
-            yield replace(row, kind="strong", lang=row.lang or "und", **values) if events else row  # type: ignore[arg-type]
+            yield self._timed(row) if row.kind == "tagged" else row
+
+    def _timed(self, row: Row) -> Row:
+        tags = [self._labels(name) for name in tag_names(row.text)]
+        if not tags:
+            return row
+        try:
+            events, failure = self._locate(row)
+        except AudioError as error:
+            events, failure = [], str(error)
+        self.counts += Counter({"located": len(events), failure: len(tags) - len(events)})
+        if not events:
+            return row
+        located = Counter(label for label, _, _ in events)
+        missed = Counter(tags) - located
+        complete = [label for label in row.complete_for if label not in missed]
+        return replace(
+            row, kind="strong", lang=row.lang or "und", events=events, labels=sorted(located), complete_for=complete
+        )
 
     def _aligner(self, row: Row) -> Aligner:
         language = row.lang.lower().split("-")[0]
         if not (self.model or language):
             raise OptionError(f"{row.audio} has no `lang`: add it, or choose an aligner with --model")
-        name = self.model or (ENGLISH if language in ("en", "eng") else OTHERS)
-        return self._load(name, _ADAPTERS.get(language, row.lang) if name == OTHERS else None)
+        usual = ENGLISH if language in ("en", "eng") else OTHERS
+        name = self.model or usual
+        adapter = _ADAPTERS.get(language, row.lang) if name == OTHERS else None
+        return self._load(name, adapter)
 
     def _locate(self, row: Row) -> tuple[list[Timed], str]:
         """The events, and why any others are missing."""
-        samples, aligner = load_audio(row.audio), self._aligner(row)
+        samples = load_audio(row.audio)
+        aligner = self._aligner(row)
         if not 0.1 <= len(samples) / SAMPLE_RATE <= LONGEST_CLIP_S:
             return [], f"clip not between 0.1 and {LONGEST_CLIP_S} s"
-        items: list[tuple[str | None, list[int]]] = []
-        for index, part in enumerate(_TAG.split(row.text)):
-            if index % 2:
-                items.append((self._labels(part), [ANYTHING]))
-            else:
-                items += [(None, symbols) for word in part.split() if (symbols := aligner.spell(word))]
-        unspelled = all(label for label, _ in items) and any(map(str.isalpha, _TAG.sub("", row.text)))
-        aligned = None if unspelled else aligner.align(samples, [symbols for _, symbols in items])
-        if aligned is None or aligned[1] < LOWEST_CONFIDENCE:
-            return [], "text does not match the audio"
-        times, db, events = aligned[0], _levels(samples), []
-        for is_tag, group in groupby(range(len(items)), lambda index: items[index][0] is not None):
-            if is_tag:
-                places = list(group)
-                first = round(times[places[0] - 1][1] / STEP_S) if places[0] else 0
-                stop = round(times[places[-1] + 1][0] / STEP_S) if places[-1] + 1 < len(items) else len(db)
-                events += sounds_in_pause(db, first, stop, [str(items[index][0]) for index in places])
+        items = self._spelled(row.text, aligner)
+        has_letters = any(map(str.isalpha, without_tags(row.text)))
+        if has_letters and all(item.label for item in items):  # the model has none of them
+            return [], _MISMATCH
+        aligned = aligner.align(samples, [item.symbols for item in items])
+        if aligned is None:
+            return [], _MISMATCH
+        times, confidence = aligned
+        if confidence < LOWEST_CONFIDENCE:
+            return [], _MISMATCH
+        db = _levels(samples)
+        events = []
+        for first_tag, next_word in runs(np.array([bool(item.label) for item in items])):
+            first = round(times[first_tag - 1][1] / STEP_S) if first_tag else 0
+            stop = round(times[next_word][0] / STEP_S) if next_word < len(items) else len(db)
+            events += sounds_in_pause(db, first, stop, [item.label for item in items[first_tag:next_word]])
         return events, "no sound in the pause"
+
+    def _spelled(self, text: str, aligner: Aligner) -> list[_Item]:
+        items = []
+        for plain, name in pieces(text):
+            spellings = map(aligner.spell, plain.split())
+            items += [_Item(symbols) for symbols in spellings if symbols]
+            if name:
+                items.append(_Item([ANYTHING], str(self._labels(name))))
+        return items
 
 
 def sounds_in_pause(db: Floats, first: int, stop: int, labels: list[str]) -> list[Timed]:
@@ -104,15 +133,12 @@ def sounds_in_pause(db: Floats, first: int, stop: int, labels: list[str]) -> lis
     else:
         return []
     power = np.asarray(10 ** (pause / 10), np.float32)
-    chosen = sorted(sorted(found, key=lambda run: float(power[run[0] : run[1]].sum()))[-len(labels) :])
-    spans = [
-        _loudest(power, run, round(LONGEST_S.get(label, 4.0) / STEP_S))
-        for label, run in zip(labels, chosen, strict=True)
-    ]
-    return [
-        (label, round((first + a) * STEP_S, 2), round((first + b) * STEP_S, 2))
-        for label, (a, b) in zip(labels, spans, strict=True)
-    ]
+    by_energy = sorted(found, key=lambda run: float(power[run[0] : run[1]].sum()))
+    events = []
+    for label, run in zip(labels, sorted(by_energy[-len(labels) :]), strict=True):
+        start, end = _loudest(power, run, round(LONGEST_S.get(label, 4.0) / STEP_S))
+        events.append((label, round((first + start) * STEP_S, 2), round((first + end) * STEP_S, 2)))
+    return events
 
 
 def _dip(db: Floats) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earwitness.core.records import SAMPLE_RATE, Floats
-from earwitness.errors import ModelError
+from earwitness.errors import ModelError, error_line
 
 ANYTHING = -1  # a symbol that matches any sound: it keeps a laugh from being spelled with the next word's letters
 ANYTHING_COST = 1.0  # nats a frame under the best symbol, so that it does not take the words too
@@ -27,7 +27,7 @@ class Aligner:
                 name, ignore_mismatched_sizes=bool(adapter), **language
             ).eval()
         except (OSError, ValueError, KeyError) as error:
-            raise ModelError(f"cannot load {name} as a CTC model: {str(error).splitlines()[0]}") from error
+            raise ModelError(f"cannot load {name} as a CTC model: {error_line(error)}") from error
         self._symbols: dict[str, int] = tokenizer.get_vocab()
         self._blank: int = tokenizer.pad_token_id
         self._space = self._symbols.get(getattr(tokenizer, "word_delimiter_token", None) or "")
@@ -39,7 +39,8 @@ class Aligner:
             bare = unicodedata.normalize("NFD", letter)[0]
             forms = (letter, letter.lower(), letter.upper(), bare.lower(), bare.upper())
             if unicodedata.category(letter)[0] in "LM" or letter == "'":
-                symbols += [self._symbols[form] for form in forms if form in self._symbols][:1]
+                known = [self._symbols[form] for form in forms if form in self._symbols]
+                symbols += known[:1]
         return symbols
 
     def align(self, samples: Floats, words: Sequence[Sequence[int]]) -> tuple[list[tuple[float, float]], float] | None:
@@ -53,20 +54,23 @@ class Aligner:
         spans = []
         for word in words:
             spans.append((len(symbols), len(symbols) + len(word) - 1))
-            symbols += [*word, *([] if self._space is None or word[0] == ANYTHING else [self._space])]
+            symbols += word
+            if self._space is not None and word[0] != ANYTHING:
+                symbols.append(self._space)
         scores = np.column_stack([log_probs, log_probs.max(axis=1) - ANYTHING_COST])  # ANYTHING indexes the last
         path = viterbi(scores, symbols, self._blank)
         if path is None:
             return None
         step = len(samples) / SAMPLE_RATE / len(path)
-        times = [
-            (np.searchsorted(path, 2 * a + 1) * step, np.searchsorted(path, 2 * b + 1, "right") * step)
-            for a, b in spans
-        ]
+        times = []
+        for first, last in spans:
+            start = np.searchsorted(path, 2 * first + 1)
+            end = np.searchsorted(path, 2 * last + 1, "right")
+            times.append((float(start * step), float(end * step)))
         emitted = np.array(symbols)[(path - 1) // 2]
         letters = np.flatnonzero((path % 2 == 1) & (emitted != ANYTHING))
         confidence = float(np.exp(scores[letters, emitted[letters]].mean())) if len(letters) else 1.0
-        return [(float(start), float(end)) for start, end in times], confidence
+        return times, confidence
 
 
 def viterbi(log_probs: Floats, symbols: Sequence[int], blank: int) -> NDArray[np.int64] | None:
@@ -79,7 +83,8 @@ def viterbi(log_probs: Floats, symbols: Sequence[int], blank: int) -> NDArray[np
     for frame, scores in enumerate(log_probs):
         padded = np.r_[-np.inf, -np.inf, best]
         options = np.stack([best, padded[1:-1], padded[:-2] + jump_cost])
-        moves[frame], best = options.argmax(axis=0), options.max(axis=0) + scores[states]
+        moves[frame] = options.argmax(axis=0)
+        best = options.max(axis=0) + scores[states]
     state = len(states) - 2 + int(best[-2:].argmax())
     if best[state] == -np.inf:
         return None

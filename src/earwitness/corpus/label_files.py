@@ -24,7 +24,8 @@ class LabelFiles:
     def add(self, path: Path) -> None:
         recordings = read_annotations(path)
         for name, found in recordings.items():
-            if not (name or found.events or found.marked) and found.words is not None:
+            has_labels = name or found.events or found.marked
+            if found.words is not None and not has_labels:
                 self.transcripts.add(path)
             events = [(event["label"], event["start"], event["end"]) for event in found.events]
             self.found.append((path, name.replace("\\", "/") or named_after(path), events))
@@ -47,11 +48,15 @@ def united(sources: list[tuple[Path, list[Timed]]]) -> list[Timed]:
     """One recording's events. Tables add up, and copies count once, but only one copy can be the corrected one."""
     kept: dict[tuple[Timed, ...], tuple[Path, list[Timed]]] = {}
     for path, events in sources:
-        if events or path.name.lower().endswith(_OF_ONE_RECORDING):
+        if events or _is_whole(path):
             key = tuple(sorted((label, round(start, 2), round(end, 2)) for label, start, end in events))
-            if key not in kept or path.name.lower().endswith(_OF_ONE_RECORDING):
+            if key not in kept or _is_whole(path):
                 kept[key] = path, events
     paths = [path for path, _ in kept.values()]
-    if len(paths) > 1 and any(path.name.lower().endswith(_OF_ONE_RECORDING) for path in paths):
+    if len(paths) > 1 and any(map(_is_whole, paths)):
         raise FormatError(f"{paths[0]} and {paths[1]} label one recording differently: keep only the corrected one")
     return [event for _, events in kept.values() for event in events]
+
+
+def _is_whole(path: Path) -> bool:
+    return path.name.lower().endswith(_OF_ONE_RECORDING)

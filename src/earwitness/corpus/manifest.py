@@ -96,11 +96,6 @@ def group_draw(group: str) -> float:
     return int.from_bytes(hashlib.sha256(group.encode()).digest()[:4]) / 2**32
 
 
-def audio_folder(manifest: Path) -> Path:
-    """Where audio that is made for a manifest goes."""
-    return manifest.with_name(f"{manifest.stem}-audio")
-
-
 def audio_path(name: str, folder: Path) -> Path:
     """The file that a list in `folder` names. A list made on Windows has backslashes."""
     if "\\" in name and not (folder / name).exists():

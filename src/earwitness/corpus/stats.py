@@ -19,7 +19,8 @@ def summarise(rows: Sequence[Row]) -> dict[str, Any]:
         licences[row.licence or "not stated"] += row.duration / 3600
         for name in filter(None, (row.group, row.audio)):
             splits[name].add(row.split)
-        for label in [label for label, _, _ in row.events] or row.labels:
+        timed_labels = [label for label, _, _ in row.events]
+        for label in timed_labels or row.labels:
             classes[label][row.split] += 1
     trained = [counts["train"] for label, counts in classes.items() if counts["train"] and label != taxonomy.SPEECH]
     return {

@@ -6,13 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from earwitness.corpus.manifest import Timed, audio_path, split_name
 from earwitness.errors import FormatError
-from earwitness.files.json_lines import json_objects
-from earwitness.files.text import place, printable, read_text
+from earwitness.files.json_lines import read_json_lines
+from earwitness.files.schema import validate
+from earwitness.files.text import printable
 
 Times = tuple[tuple[float, float], ...]
+Text = str | int | float | None  # a name or a transcript may be written as a number
 
-_SPLITS = {"val": "dev", "valid": "dev", "validation": "dev"}
+_TURNS_SPEAKER = re.compile(r"(?m)^[^\[<:\n]+: ")
 
 
 @dataclass(frozen=True)
@@ -25,49 +31,91 @@ class Utterance:
     speaker: str = ""
     is_result: bool = False
     times: Times = ()  # of a manifest's events
+    fingerprint: str | None = None  # of a result's recording
 
     @property
     def path(self) -> Path:
         """MNV-17's paths begin with the data set's folder, wherever in or beside it the list lies."""
-        name = self.audio.replace("\\", "/")
-        places = (folder / name for folder in (self.folder, *self.folder.absolute().parents[:2]))
-        return next(filter(Path.is_file, places), self.folder / name)
+        beside = audio_path(self.audio, self.folder)
+        if beside.is_file() or beside.parent.is_dir():  # a file of that name elsewhere would be a namesake
+            return beside
+        above = (audio_path(self.audio, folder) for folder in self.folder.absolute().parents[:2])
+        return next(filter(Path.is_file, above), beside)
 
     def json_line(self) -> str:
         """In MNV-17's form."""
         return json.dumps({"audio": self.audio, "txt": self.text}, ensure_ascii=False)
 
 
-def split_name(name: str) -> str:
-    return _SPLITS.get(name.strip().lower(), name.strip().lower())
+class _Line(msgspec.Struct):
+    """What is read of a line, in any of the three kinds of list."""
+
+    audio: Text = None
+    txt: Text | UnsetType = UNSET
+    text: Text | UnsetType = UNSET
+    split: Text = None
+    lang: Text = None
+    speaker: Text = None
+    # Only a manifest has these.
+    kind: Text = None
+    group: Text = None
+    events: Any = None  # a result's have another shape
+    # Only a result has these.
+    file: Text = None
+    transcript: Text | UnsetType = UNSET
+    language: Text = None
+    words: list[dict[str, Any]] | None = None
+    fingerprint: str | None = None
+    error: Any = UNSET
+
+
+def lower_case_keys(record: Any) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in validate(record, dict[str, Any]).items()}
 
 
 def read_utterances(path: Path) -> list[Utterance]:
     """A manifest's clips without text, such as its sounds, are passed over."""
-    found = []
-    with place(path):
-        for number, record in json_objects(read_text(path).split("\n")):
-            with place(f"line {number}"):
-                record = {key.strip().lower(): value for key, value in record.items()}
-                if "kind" not in record or record.get("text"):
-                    found.append(_utterance(record, path.parent))
+    lines = read_json_lines(path, lambda record: _utterance(record, path.parent))
+    found = [utterance for utterance in lines if utterance]
     if not found:
         raise FormatError(f"{path} holds no transcripts")
     return found
 
 
-def _utterance(record: dict[str, Any], folder: Path) -> Utterance:
-    is_result = "file" in record and "audio" not in record
-    audio = printable(record["file" if is_result else "audio"])
-    key = next((key for key in ("txt", "text", "transcript") if key in record), None)
-    if not audio or not (key or "error" in record):
-        raise ValueError("no `txt`, `text` or `transcript` field" if audio else "no audio file is named")
-    text = printable(record[key]) if key else None
-    if text and is_result and any(word.get("speaker") for word in record.get("words") or []):
-        text = re.sub(r"(?m)^[^\[<:\n]+: ", "", text)  # each turn's speaker
-    split, lang, speaker = (
-        printable(record.get(name) or record.get(other)).strip()
-        for name, other in (("split", ""), ("lang", "language"), ("group", "speaker"))
+def _utterance(record: Any, folder: Path) -> Utterance | None:
+    keys = lower_case_keys(record)
+    is_result = "file" in keys and "audio" not in keys
+    if not is_result:  # another list's own `words` may have any shape
+        keys.pop("words", None)
+    line = validate(keys, _Line)
+    if line.kind and not line.text:
+        return None
+    audio = printable(line.file if is_result else line.audio)
+    if not audio:
+        raise ValueError("no audio file is named")
+    events: list[Timed] = []
+    if line.kind and line.events:
+        events = validate(line.events, list[Timed])
+    return Utterance(
+        audio,
+        _text(line),
+        folder,
+        split=split_name(printable(line.split)),
+        lang=printable(line.lang or line.language).strip(),
+        speaker=printable(line.group or line.speaker).strip(),
+        is_result=is_result,
+        times=tuple(sorted((start, end) for _, start, end in events)),
+        fingerprint=line.fingerprint if is_result else None,
     )
-    times = sorted((float(start), float(end)) for _, start, end in ("kind" in record and record.get("events")) or ())
-    return Utterance(audio, text, folder, split_name(split), lang, speaker, is_result, tuple(times))
+
+
+def _text(line: _Line) -> str | None:
+    stated = [text for text in (line.txt, line.text, line.transcript) if text is not UNSET]
+    if not stated:
+        if line.error is UNSET:
+            raise ValueError("no `txt`, `text` or `transcript` field")
+        return None
+    text = printable(stated[0])
+    if any(word.get("speaker") for word in line.words or []):
+        return _TURNS_SPEAKER.sub("", text)
+    return text

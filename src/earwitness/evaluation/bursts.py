@@ -1,9 +1,10 @@
 """Scoring located and named bursts against references, and sweeping the locator's settings."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,85 +15,106 @@ from earwitness.bursts.lexicon import NO_BURST
 from earwitness.bursts.pipeline import VocalBurstPipeline
 from earwitness.bursts.spans import Settings
 from earwitness.core import taxonomy
-from earwitness.core.intervals import join
-from earwitness.errors import AudioError
-from earwitness.evaluation.events.cases import Reference
-from earwitness.evaluation.events.matching import Spans, covered, iou_hits
+from earwitness.core.class_names import resolve_class
+from earwitness.core.intervals import OverlapIndex, join
+from earwitness.corpus.audio_files import naming_audio
+from earwitness.evaluation.events.matching import as_spans, covered, iou_hits, within_iou
+from earwitness.evaluation.references import Reference, read_references
 
-THRESHOLDS, MERGE_GAPS, MIN_DURS = np.arange(2, 10) / 10, (0.1, 0.2, 0.3, 0.4), (0.1, 0.2, 0.3, 0.5)
+THRESHOLDS = np.arange(2, 10) / 10
+MERGE_GAPS = (0.1, 0.2, 0.3, 0.4)
+MIN_DURS = (0.1, 0.2, 0.3, 0.5)
 
-
-@dataclass(frozen=True)
-class _Truth:
-    """Speech alone has no labelled sound at all."""
-
-    events: list[tuple[str, float, float]]
-    spans: Spans
-    ignored: Spans
-    speech_alone: bool
-
-    @classmethod
-    def of(cls, reference: Reference, ignore: Collection[str]) -> "_Truth":
-        vocal = [event for event in reference.events if taxonomy.is_vocal_class(event[0])]
-        kept = [event for event in vocal if event[0] not in ignore]
-        spans, ignored = (_array(join((a, b) for _, a, b in part)) for part in (kept, set(vocal) - set(kept)))
-        return cls(kept, spans, ignored, speech_alone=not reference.events)
-
-    def count(self, found: Sequence[tuple[float, float]], duration: float) -> Counter[str]:
-        said = _array(found)
-        said = said[covered(said, self.ignored) == 0]
-        if self.speech_alone:
-            return Counter(false=len(said), speech_ms=round(1000 * duration))
-        return Counter(true=len(self.spans), said=len(said), hits=iou_hits(self.spans, said)[0])
+Located = tuple[tuple[float, float], ...]
 
 
-def _array(spans: Sequence[tuple[float, float]]) -> Spans:
-    return np.array(spans, float).reshape(-1, 2)
-
-
-def _ratio(part: float, whole: float) -> float | None:
-    return round(part / whole, 3) if whole else None
-
-
-def _figures(n: Counter[str]) -> dict[str, float | None]:
-    return {
-        "f1": _ratio(2 * n["hits"], n["true"] + n["said"]),
-        "precision": _ratio(n["hits"], n["said"]),
-        "recall": _ratio(n["hits"], n["true"]),
-        "false_per_min": _ratio(n["false"], n["speech_ms"] / 60_000),
-    }
+def evaluate_bursts(
+    reference: Path, *, model: str | None = None, ignore: Iterable[str] = (), split: str = "dev"
+) -> dict[str, Any]:
+    ignored = [resolve_class(name) for name in ignore]
+    return score(read_references(reference, split), VocalBurstPipeline(model, captioner=None), ignored)
 
 
 def score(references: Sequence[Reference], pipeline: VocalBurstPipeline, ignore: Collection[str]) -> dict[str, Any]:
     """The locator alone at every setting, best first, and the pipeline as it is set. Hits need an IoU of 0.5."""
-    locator = pipeline.locator
-    grid = [Settings(float(t), gap, least) for t, gap, least in product(THRESHOLDS, MERGE_GAPS, MIN_DURS)]
+    grid = [Settings(float(threshold), *rest) for threshold, *rest in product(THRESHOLDS, MERGE_GAPS, MIN_DURS)]
     swept = {settings: Counter[str]() for settings in (*grid, pipeline.settings)}
-    whole: Counter[str] = Counter()
+    with_namer: Counter[str] = Counter()
     for reference in references:
-        truth = _Truth.of(reference, ignore)
-        try:
+        with naming_audio(reference.audio):
             recording = Recording(reference.audio)
-            curve = locator.curve(recording)
-        except AudioError as error:
-            raise AudioError(f"{reference.audio}: {error}") from error
-        found = {s: [(x["start"], x["end"]) for x in locator.spans(curve, recording.duration, s)] for s in swept}
-        counted = {spans: truth.count(spans, recording.duration) for spans in set(map(tuple, found.values()))}
+            curve = pipeline.locator.curve(recording)
+        truth = _Truth(reference, recording.duration, ignore)
+        located: dict[Settings, Located] = {}
+        for settings in swept:
+            spans = pipeline.locator.spans(curve, recording.duration, settings)
+            located[settings] = tuple((span["start"], span["end"]) for span in spans)
+        counted = {bursts: truth.count(bursts) for bursts in set(located.values())}  # many settings give the same
         for settings, counts in swept.items():
-            counts.update(counted[tuple(found[settings])])
-        spans = found[pipeline.settings]
-        namings = pipeline.namer.classify(cut_out(recording.again(), spans), pipeline.gate)
-        named = [(naming["label"], span) for naming, span in zip(namings, spans, strict=True)]
-        whole.update(
-            truth.count([span for label, span in named if label not in (NO_BURST, *ignore)], recording.duration)
-        )
-        for (label, span), (right, *place) in product(named, truth.events):
-            if iou_hits(_array([span]), np.array([place]))[0]:
-                whole.update(located=1, kept=label != NO_BURST, named=label == right)
-    table = [asdict(settings) | _figures(counts) for settings, counts in swept.items()]
+            counts.update(counted[located[settings]])
+
+        bursts = located[pipeline.settings]
+        namings = pipeline.namer.classify(cut_out(recording.again(), bursts), pipeline.gate)
+        named = [(naming["label"], burst) for naming, burst in zip(namings, bursts, strict=True)]
+        with_namer.update(truth.count([burst for label, burst in named if label not in (NO_BURST, *ignore)]))
+        with_namer.update(truth.count_names(named))
+
+    sweep = [asdict(settings) | _figures(counts) for settings, counts in swept.items()]
+    names = {
+        "kept": _ratio(with_namer["kept"], with_namer["located"]),
+        "named_right": _ratio(with_namer["named_right"], with_namer["kept"]),
+    }
     return {
         "locator": asdict(pipeline.settings) | _figures(swept[pipeline.settings]),
-        "pipeline": _figures(whole)
-        | {"kept": _ratio(whole["kept"], whole["located"]), "named_right": _ratio(whole["named"], whole["kept"])},
-        "sweep": sorted(table, key=lambda row: (-(row["f1"] or 0), row["false_per_min"] or 0)),
+        "pipeline": _figures(with_namer) | names,
+        "sweep": sorted(sweep, key=lambda row: (-(row["f1"] or 0), row["false_per_min"] or 0)),
     }
+
+
+class _Truth:
+    """One recording's vocal sounds."""
+
+    def __init__(self, reference: Reference, duration: float, ignore: Collection[str]) -> None:
+        vocal = [event for event in reference.events if taxonomy.is_vocal_class(event[0])]
+        self._events = [(label, (start, end)) for label, start, end in vocal if label not in ignore]
+        self._spans = as_spans(join(span for _, span in self._events))
+        self._ignored = as_spans(join((start, end) for label, start, end in vocal if label in ignore))
+        self._is_plain_speech = not reference.events
+        self._duration = duration
+
+    def count(self, bursts: Sequence[tuple[float, float]]) -> Counter[str]:
+        said = as_spans(bursts)
+        said = said[covered(said, self._ignored) == 0]
+        if self._is_plain_speech:
+            return Counter(false=len(said), speech_ms=round(1000 * self._duration))
+        hits, _ = iou_hits(self._spans, said)
+        return Counter(true=len(self._spans), said=len(said), hits=hits)
+
+    def count_names(self, named: Sequence[tuple[str, tuple[float, float]]]) -> Counter[str]:
+        """What the namer made of the bursts that were located rightly."""
+        index = OverlapIndex(span for _, span in self._events)
+        counts: Counter[str] = Counter()
+        for label, burst in named:
+            for position in index.overlapping(*burst):
+                true_label, true_span = self._events[position]
+                if not within_iou(true_span, burst):
+                    continue
+                counts["located"] += 1
+                if label != NO_BURST:
+                    counts["kept"] += 1
+                if label == true_label:
+                    counts["named_right"] += 1
+        return counts
+
+
+def _figures(counts: Counter[str]) -> dict[str, float | None]:
+    return {
+        "f1": _ratio(2 * counts["hits"], counts["true"] + counts["said"]),
+        "precision": _ratio(counts["hits"], counts["said"]),
+        "recall": _ratio(counts["hits"], counts["true"]),
+        "false_per_min": _ratio(counts["false"], counts["speech_ms"] / 60_000),
+    }
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return round(part / whole, 3) if whole else None

@@ -17,6 +17,7 @@ from earwitness.bursts.spans import Settings
 from earwitness.core.records import Floats
 from earwitness.detect.model_folder import CONFIG, NETWORK, PUBLISHED_TYPE, PUBLISHED_WEIGHTS
 from earwitness.errors import ModelError, OptionError
+from earwitness.files.atomic import atomic_folder, sole_writer
 from earwitness.runtime.hub import locate
 from earwitness.whisper import mel
 from earwitness.whisper.checkpoint import Checkpoint
@@ -44,28 +45,30 @@ def convert(source: str, out: Path, file: str | None = None) -> None:
         raise ModelError(
             f"{path} is no PyTorch file, or holds more than weights, which would be unsafe to load"
         ) from error
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        built = Path(scratch, "built")
-        built.mkdir()
+    with sole_writer(out), atomic_folder(out) as built:
         if isinstance(state, Mapping) and "whisper.encoder.conv1.weight" in state:
-            _write_locator(state, path, Path(scratch), built)
+            with tempfile.TemporaryDirectory(dir=built) as scratch:
+                _write_locator(state, path, Path(scratch), built)
         elif isinstance(state, Mapping) and {"model", "classes"} <= state.keys():
             _write_detector(state, path, built)
         else:
             raise ModelError(f"{path} is neither LAION's locator nor the Speech Event Detector")
         VocalBurstLocator(built)  # it loads both kinds
-        built.replace(out)
 
 
 def _find(source: str, file: str | None) -> Path:
     if Path(source).is_file():
         return Path(source)
-    for name in [file] if file else FILES:
-        folder = locate(source, [name, "*.json"], lambda folder, name=name: (folder / name).is_file())  # type: ignore[misc]
-        if (folder / name).is_file():
-            return folder / name
-    raise ModelError(f"{source} holds no {file or ' or '.join(FILES)}")
+    names = [file] if file else FILES
+    for name in names:
+        path = _fetch(source, name)
+        if path.is_file():
+            return path
+    raise ModelError(f"{source} holds no {' or '.join(names)}")
+
+
+def _fetch(source: str, name: str) -> Path:
+    return locate(source, [name, "*.json"], lambda folder: (folder / name).is_file()) / name
 
 
 def _write_detector(state: Mapping[str, Any], path: Path, out: Path) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from earwitness.corpus.manifest import Row
 from earwitness.detect.model_folder import CONFIG, NETWORK, PUBLISHED_WEIGHTS, REFEREE
 from earwitness.errors import OptionError
 from earwitness.files.atomic import atomic_file, sole_writer, write_text
@@ -100,6 +101,7 @@ class RunFolder:
         target = self.path / name
         untouched = target.is_file() and file_digest(target) == self._record.files.get(name)
         self._record.files[name] = file_digest(source)
+        self._record.finished = False
         with atomic_file(target, keep=not untouched) as scratch:
             source.replace(scratch)
         self._write_record()
@@ -140,6 +142,11 @@ def data_digest(examples: Iterable[tuple[str | Path, object]]) -> str:
     for audio, labels in examples:
         digest.update(json.dumps([file_digest(audio), msgspec.to_builtins(labels)]).encode())
     return digest.hexdigest()
+
+
+def rows_digest(rows: Iterable[Row]) -> str:
+    """Of the rows that the mixer takes."""
+    return data_digest((row.audio, row.annotation()) for row in rows if row.kind != "tagged")
 
 
 def file_digest(path: str | Path) -> str:

@@ -1,36 +1,40 @@
 """One long reading of a script, cut into its sentences."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import opencc
 from rapidfuzz.distance import Levenshtein
 
-from earwitness.asr.chunks import Chunk
-from earwitness.asr.whisper import WhisperRecogniser
-from earwitness.audio import Recording, levels
+from earwitness.audio import levels
 from earwitness.audio.original import Original
 from earwitness.core.class_names import any_class
-from earwitness.core.intervals import runs
-from earwitness.core.records import Floats, Input, Progress, Word
+from earwitness.core.records import Flags, Floats, Progress
 from earwitness.core.writing import is_unspaced
-from earwitness.corpus.manifest import Row
-from earwitness.corpus.tagged.edges import Pauses, Sentence
+from earwitness.corpus.audio_files import AudioFolder
+from earwitness.corpus.manifest import Row, write_manifest
+from earwitness.corpus.tagged.clip_boundaries import BoundaryFinder, ReadSentence
+from earwitness.corpus.tagged.reading import Reading, recogniser_for, transcribe_reading
+from earwitness.corpus.tagged.script_file import read_script
 from earwitness.corpus.tagged.takes import find_takes
-from earwitness.detect.detector import Detector
-from earwitness.errors import AudioError, EarwitnessError
-from earwitness.merge.tag_text import parse, plain_words
-from earwitness.pipeline.transcripts import Transcripts
+from earwitness.errors import EarwitnessError
+from earwitness.merge.tag_text import parse, plain_words, tag_names
 
-PHRASE_PAUSE = 12  # frames
+
+@dataclass(frozen=True, kw_only=True)
+class CutSettings:
+    speaker: str | None = None  # by default, the recording's name
+    max_cer: float = 0.15
+    asr_model: str = "small"
+    language: str | None = None
+    words: Path | None = None
 
 
 @dataclass(frozen=True)
-class Line:
+class ScriptLine:
     """A sentence of the script. `cer` is None if it was not found."""
 
     number: int
@@ -41,71 +45,66 @@ class Line:
     cer: float | None = None
 
 
-@dataclass(frozen=True)
-class Reading:
-    words: list[Word]
-    language: str | None
-    speech: Floats  # of each frame
-    power: Floats
+def cut_reading(
+    audio: Path,
+    script: Path,
+    out: Path,
+    settings: CutSettings,
+    left_out: Callable[[ScriptLine], None],
+    progress: Progress | None = None,
+) -> int:
+    """Write the manifest `out` with its clips, and give their number. `left_out` is told of each other sentence."""
+
+    def rows(folder: AudioFolder) -> Iterator[Row]:
+        sentences = read_script(script)
+        recogniser = recogniser_for(audio, settings.asr_model, settings.language, settings.words)
+        reading = transcribe_reading(audio, recogniser, progress)
+        kept = []
+        for line in locate(sentences, reading):
+            if line.cer is None or line.cer > settings.max_cer:
+                left_out(line)
+            else:
+                kept.append(line)
+        if not kept:
+            raise EarwitnessError("no sentence of the script was kept: check the script, --language and --max-cer")
+        yield from _write_clips(audio, kept, folder, settings.speaker or audio.stem, reading.language)
+
+    with AudioFolder(out) as folder:
+        return write_manifest(out, rows(folder))
 
 
-def listen(audio: Path, asr_model: str, language: str | None, words: Path | None, progress: Progress) -> Reading:
-    """With `words`, no recogniser runs."""
-    try:
-        recording = Recording(audio)
-    except AudioError as error:
-        raise AudioError(f"{audio}: {error}") from error
-    given = Transcripts(words, [str(audio)]).of(Input(str(audio))) if words else None
-    speech, power = [np.zeros(0, np.float32)], [np.zeros(0, np.float32)]
-
-    def heard() -> Iterator[tuple[Floats, Floats]]:
-        for stretch in Detector.from_pretrained().scorer.score(recording):
-            samples = stretch.samples
-            speech.append(stretch.speech.copy())
-            power.append(levels.frame_power(np.pad(samples, (0, -len(samples) % levels.FRAME))))
-            progress(recording.duration, recording.stated_duration)
-            yield samples, speech[-1]
-
-    if given:
-        for _ in heard():
-            pass
-        found, language = given.words or [], language or given.language
-    else:
-        recogniser = WhisperRecogniser(asr_model)
-        found, _, language = recogniser.read_chunks(
-            _phrases(recogniser.chunks(heard())), recogniser.check_language(language)
-        )
-    return Reading(found, language, np.concatenate(speech), np.concatenate(power))
-
-
-def _phrases(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-    """Whisper writes a false start and its retake as one sentence, unless it hears them apart."""
-    for chunk in chunks:
-        pauses = [(a + b) // 2 for a, b in runs(chunk.speech < 0.5) if b - a >= PHRASE_PAUSE]
-        yield from (part for a, b in pairwise([0, *pauses, len(chunk)]) if (part := chunk[a:b]).worth_hearing)
-
-
-def locate(script: Sequence[tuple[int, str]], reading: Reading) -> list[Line]:
+def locate(script: Sequence[tuple[int, str]], reading: Reading) -> list[ScriptLine]:
     """Each of the numbered sentences, in the script's order."""
     units = [replace(word, word=unit) for word in reading.words for unit in plain_words(word.word)]
-    heard = list(map(_comparable, (unit.word for unit in units)))
+    heard = [_comparable(unit.word) for unit in units]
     parsed = [parse(text) for _, text in script]
     wanted = [list(map(_comparable, sentence.words)) for sentence in parsed]
     takes = sorted((take, index) for index, take in enumerate(find_takes(wanted, heard)) if take)
-    lines = [Line(number, text) for number, text in script]
+    lines = [ScriptLine(number, text) for number, text in script]
     if not takes:
         return lines
-    db = 10 * np.log10(reading.power + levels.SILENCE)
-    loud = db > np.clip(np.percentile(db, 5) + 8, *(np.percentile(db, 95) - np.array([45, 20])))
-    slots = [{tag.slot for tag in sentence.tags} for sentence in parsed]
-    sentences = [Sentence(take, 0 in slots[index], len(wanted[index]) in slots[index]) for take, index in takes]
-    for (_, index), clip in zip(takes, Pauses(units, reading.speech > 0.5, loud).clips(sentences), strict=True):
+
+    read = []
+    for take, index in takes:
+        slots = {tag.slot for tag in parsed[index].tags}
+        read.append(ReadSentence(take, opens_with_tag=0 in slots, closes_with_tag=len(wanted[index]) in slots))
+    clips = BoundaryFinder(units, reading.speech > 0.5, _audible(reading.power)).clips(read)
+    for (_, index), clip in zip(takes, clips, strict=True):
+        if clip.end <= clip.start:
+            continue
         said = heard[clip.first : clip.stop]
-        cer = Levenshtein.distance("".join(wanted[index]), "".join(said)) / len("".join(wanted[index]))
-        if clip.end > clip.start:
-            spelled = "".join(word if is_unspaced(word[0]) else f" {word}" for word in said).strip()
-            lines[index] = Line(*script[index], clip.start, clip.end, spelled, round(cer, 3))
+        letters = "".join(wanted[index])
+        cer = Levenshtein.distance(letters, "".join(said)) / len(letters)
+        spelled = "".join(word if is_unspaced(word[0]) else f" {word}" for word in said).strip()
+        lines[index] = replace(lines[index], start=clip.start, end=clip.end, heard=spelled, cer=round(cer, 3))
     return lines
+
+
+def _audible(power: Floats) -> Flags:
+    """The frames that are 8 dB over the room's noise, within 20 to 45 dB under the speech."""
+    db = 10 * np.log10(power + levels.SILENCE)
+    noise, speech = np.percentile(db, [5, 95])
+    return np.asarray(db > np.clip(noise + 8, speech - 45, speech - 20))
 
 
 @cache
@@ -118,25 +117,25 @@ def _comparable(word: str) -> str:
     return str(_simplifier().convert(word)) if is_unspaced(word[0]) else word
 
 
-def write_clips(audio: Path, lines: Sequence[Line], folder: Path, speaker: str, language: str | None) -> Iterator[Row]:
+def _write_clips(
+    audio: Path, lines: Sequence[ScriptLine], folder: AudioFolder, speaker: str, language: str | None
+) -> Iterator[Row]:
     """At the recording's own rate and depth."""
-    if not lines:
-        raise EarwitnessError("no sentence of the script was kept: check the script, --language and --max-cer")
     original = Original(audio)
     for line in sorted(lines, key=lambda line: line.start):
-        path = folder / f"{audio.stem}_{line.number:04}.wav"
+        name = f"{audio.stem}_{line.number:04}.wav"
         original.skip_to(round(line.start * original.rate))
-        original.save(path, original.until(round(line.end * original.rate)))
-        labels = sorted({any_class(tag.name) for tag in parse(line.text).tags})
-        more = {"line": line.number, "start": line.start, "end": line.end, "cer": line.cer}
+        with folder.adding(name) as scratch:
+            original.save(scratch, original.until(round(line.end * original.rate)))
+        labels = sorted(set(map(any_class, tag_names(line.text))))
         yield Row(
-            str(path),
+            str(folder.path / name),
             "train",
             "tagged" if labels else "speech",
-            round(line.end - line.start, 2),
-            labels,
+            duration=round(line.end - line.start, 2),
+            labels=labels,
             text=line.text,
             lang=language or "",
             group=speaker,
-            more=more,
+            more={"line": line.number, "start": line.start, "end": line.end, "cer": line.cer},
         )

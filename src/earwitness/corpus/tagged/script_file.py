@@ -1,15 +1,19 @@
 """Scripts and their plans on disk."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from earwitness.corpus.utterances import Text, lower_case_keys
 from earwitness.errors import FormatError
 from earwitness.files.atomic import write_text
 from earwitness.files.json_lines import json_objects
-from earwitness.files.text import one_line, place, read_text
+from earwitness.files.schema import check_version, other_keys, validate
+from earwitness.files.text import one_line, open_text, place, read_text
 from earwitness.merge.tag_text import parse, tag_names
 
 FORMAT_VERSION = 1
@@ -25,42 +29,72 @@ class Entry:
     position: str = ""
     theme: str = ""
     txt: str = ""
+    more: dict[str, Any] = field(default_factory=dict)  # any other keys, which are written back unchanged
+
+
+class _Line(msgspec.Struct):
+    version: int = FORMAT_VERSION
+    id: int | None = None  # by default, the line's number
+    tags: Any = None  # read only where there is no sentence to hold them
+    position: Text = None
+    theme: Text = None
+    txt: Text = None
+    text: Text = None
 
 
 def write_entries(path: Path, entries: Iterable[Entry]) -> None:
-    records = ({key: value for key, value in vars(entry).items() if value != ""} for entry in entries)
-    write_text(path, "".join(json.dumps({"version": FORMAT_VERSION} | r, ensure_ascii=False) + "\n" for r in records))
+    """In place of the file that is there. The caller is its sole writer, and has read or checked it."""
+    lines = []
+    for entry in entries:
+        stated = {key: value for key, value in vars(entry).items() if key != "more" and value != ""}
+        lines.append(json.dumps({"version": FORMAT_VERSION} | stated | entry.more, ensure_ascii=False) + "\n")
+    write_text(path, "".join(lines), keep=False)
 
 
 def read_entries(path: Path) -> list[Entry]:
     entries: dict[int, Entry] = {}
-    with place(path):
-        for number, record in json_objects(read_text(path).split("\n")):
+    with open_text(path) as lines, place(path):
+        for number, record in json_objects(lines):
             with place(f"line {number}"):
-                entry = _entry({key.strip().lower(): value for key, value in record.items()}, number)
-                if entries.setdefault(entry.id, entry) is not entry:
+                entry = _entry(lower_case_keys(record), number)
+                if entry.id in entries:
                     raise ValueError(f"a second sentence with the id {entry.id}")
+                entries[entry.id] = entry
     return list(entries.values())
-
-
-def _entry(record: dict[str, Any], number: int) -> Entry:
-    if int(record.get("version", FORMAT_VERSION)) > FORMAT_VERSION:
-        raise ValueError("a newer format: upgrade earwitness to read it")
-    text, position = one_line(record.get("txt") or record.get("text")), one_line(record.get("position")).lower()
-    named = tag_names(text) if text else record["tags"]
-    tags = tag_names("".join(f"[{name.strip(' []')}]" for name in named))
-    if not isinstance(named, list) or len(tags) != len(named) or position not in ("", *POSITIONS):
-        raise ValueError(f"tags must be a list of names, and position one of {', '.join(POSITIONS)}")
-    return Entry(int(record.get("id", number)), tags, position, one_line(record.get("theme")), text)
 
 
 def read_script(path: Path) -> list[tuple[int, str]]:
     """The numbered sentences of a text file with one to a line, or of JSON Lines with `txt`."""
     text = read_text(path)
     if text.lstrip().startswith("{"):
-        lines = [(entry.id, entry.txt) for entry in read_entries(path)]
+        sentences = [(entry.id, entry.txt) for entry in read_entries(path)]
     else:
-        lines = list(enumerate(map(one_line, filter(str.strip, text.split("\n"))), 1))
-    if not any(parse(line).words for _, line in lines):
+        lines = [one_line(line) for line in text.split("\n") if line.strip()]
+        sentences = list(enumerate(lines, 1))
+    if not any(parse(sentence).words for _, sentence in sentences):
         raise FormatError(f"{path} holds no sentence: a plan must be filled first")
-    return lines
+    return sentences
+
+
+def as_tag_names(tags: Sequence[str]) -> list[str]:
+    """As they would be read from a text. They may have their brackets."""
+    names = tag_names("".join(f"[{tag.strip(' []')}]" for tag in tags))
+    if len(names) != len(tags):
+        raise ValueError(f"a tag is a name of letters, digits and underscores, got {', '.join(tags)}")
+    return names
+
+
+def _entry(record: dict[str, Any], number: int) -> Entry:
+    line = validate(record, _Line)
+    check_version(line.version, FORMAT_VERSION)
+    text = one_line(line.txt or line.text)
+    if text:
+        tags = tag_names(text)
+    else:
+        with place("tags"):
+            tags = as_tag_names(validate(line.tags, list[str]))
+    position = one_line(line.position).lower()
+    if position not in ("", *POSITIONS):
+        raise ValueError(f"position must be one of {', '.join(POSITIONS)}")
+    entry_id = number if line.id is None else line.id
+    return Entry(entry_id, tags, position, one_line(line.theme), text, other_keys(record, _Line))

@@ -13,6 +13,7 @@ from earwitness.core.records import Floats
 WORST = 0.55  # the share of wrong words from which a passage is not that sentence
 AS_GOOD = 0.06  # a later take with this much more wrong still replaces an earlier one
 ALIKE = 0.5  # the cost under which a word counts as heard
+FEWEST_OUT_OF_ORDER = 4  # words: a shorter sentence could be matched by chance anywhere
 
 
 class Take(NamedTuple):
@@ -25,9 +26,20 @@ class Take(NamedTuple):
     error: float
 
     def clashes(self, other: "Take") -> bool:
-        """One word may be shared: `... it. It ...`, where the recogniser wrote only one."""
+        """Longer takes may share one word: `... it. It ...`, where the recogniser wrote only one."""
         shared = min(self.stop, other.stop) - max(self.first, other.first)
-        return shared > (min(self.stop - self.first, other.stop - other.first) > 2)
+        shorter = min(self.stop - self.first, other.stop - other.first)
+        allowed = 1 if shorter > 2 else 0
+        return shared > allowed
+
+
+class _Chain(NamedTuple):
+    """Takes of sentences in the script's order, by the last of them."""
+
+    matched: float  # words, in all its takes
+    sentence: int
+    take: Take
+    before: "_Chain | None"
 
 
 def find_takes(sentences: Sequence[Sequence[str]], heard: Sequence[str]) -> list[Take | None]:
@@ -35,28 +47,33 @@ def find_takes(sentences: Sequence[Sequence[str]], heard: Sequence[str]) -> list
     if not heard:
         return [None] * len(sentences)
     vocabulary, spoken = np.unique(heard, return_inverse=True)
-    options = [_readings(sentence, vocabulary.tolist(), spoken) for sentence in sentences]
-    chosen = _in_order(options, [len(sentence) for sentence in sentences])
-    for index, takes in enumerate(options):  # a line that was read again later, or made up for at the end
+    candidates = [_candidates(sentence, vocabulary.tolist(), spoken) for sentence in sentences]
+    chosen = _in_script_order(candidates, [len(sentence) for sentence in sentences])
+    for index, takes in enumerate(candidates):  # a line that was read again later, or made up for at the end
+        if chosen[index] is None and len(sentences[index]) < FEWEST_OUT_OF_ORDER:
+            continue
         others = [take for at, take in enumerate(chosen) if take and at != index]
         free = [take for take in takes if not any(map(take.clashes, others))]
-        if len(sentences[index]) > 3 or chosen[index]:
-            good = [take for take in free if take.error <= min(other.error for other in free) + AS_GOOD]
-            chosen[index] = good[-1] if good else chosen[index]
+        if free:
+            lowest_error = min(take.error for take in free)
+            chosen[index] = [take for take in free if take.error <= lowest_error + AS_GOOD][-1]
     return chosen
 
 
-def _readings(sentence: Sequence[str], vocabulary: Sequence[str], spoken: NDArray[np.intp]) -> list[Take]:
+def _candidates(sentence: Sequence[str], vocabulary: Sequence[str], spoken: NDArray[np.intp]) -> list[Take]:
     """Every passage that is like the sentence, in order of time."""
     if not sentence:
         return []
     costs = process.cdist(sentence, vocabulary, scorer=Levenshtein.normalized_distance)[:, spoken]
     table = _table(costs)
-    ends, takes = table[-1] / len(sentence), list[Take]()
-    for stop in sorted(np.flatnonzero(ends < WORST).tolist(), key=ends.__getitem__):
-        if all(not take.first < stop <= take.stop + take.tail for take in takes):
-            take = _trace(table, costs, stop)
-            takes += [take] if take and not any(map(take.clashes, takes)) else []
+    errors = table[-1] / len(sentence)  # of the best passage that stops at each word
+    takes: list[Take] = []
+    for stop in sorted(np.flatnonzero(errors < WORST).tolist(), key=errors.__getitem__):
+        if any(take.first < stop <= take.stop + take.tail for take in takes):
+            continue
+        take = _trace(table, costs, stop)
+        if take and not any(map(take.clashes, takes)):
+            takes.append(take)
     return sorted(takes)
 
 
@@ -72,33 +89,47 @@ def _table(costs: Floats) -> NDArray[np.float64]:
 
 
 def _trace(table: NDArray[np.float64], costs: Floats, stop: int) -> Take | None:
-    row, column, matches = len(costs), stop, []
+    """Follow the table back from a passage's end. Rows are the sentence's words, and columns those heard."""
+    row = len(costs)
+    column = stop
+    matches = []
     while row and column:
         cost = costs[row - 1, column - 1]
         if abs(table[row, column] - table[row - 1, column - 1] - cost) < 1e-6:
-            row, column = row - 1, column - 1
-            matches += [(row, column)] * bool(cost < ALIKE)
+            row -= 1
+            column -= 1
+            if cost < ALIKE:
+                matches.append((row, column))
         elif abs(table[row, column] - table[row - 1, column] - 1) < 1e-6:
             row -= 1
         else:
             column -= 1
     if len(matches) < len(costs) * (1 - WORST):
         return None
-    (last_row, last), (first_row, first) = matches[0], matches[-1]
+    first_row, first = matches[-1]
+    last_row, last = matches[0]
     return Take(first, last + 1, first_row, len(costs) - 1 - last_row, float(table[-1, stop]) / len(costs))
 
 
-def _in_order(options: Sequence[Sequence[Take]], sizes: Sequence[int]) -> list[Take | None]:
+def _in_script_order(candidates: Sequence[Sequence[Take]], sizes: Sequence[int]) -> list[Take | None]:
     """The takes, in the order of the script, that match the most words."""
-    chains: list[tuple[float, int, Take, int]] = []  # words matched, sentence, its take, the chain that it extends
-    for index, takes in enumerate(options):
-        before = list(enumerate(chains))
+    chains: list[_Chain] = []
+    for sentence, takes in enumerate(candidates):
+        of_earlier_sentences = list(chains)
         for take in takes:
-            earlier = [(c[0], at) for at, c in before if c[2].first < take.first and not take.clashes(c[2])]
-            total, parent = max(earlier, default=(0.0, -1))
-            chains.append((total + sizes[index] * (1 - take.error), index, take, parent))
-    chosen: list[Take | None] = [None] * len(options)
-    at = max(range(len(chains)), key=lambda at: (chains[at][0], at), default=-1)
-    while at >= 0:
-        _, index, chosen[index], at = chains[at]
+            before = _best([c for c in of_earlier_sentences if c.take.first < take.first and not take.clashes(c.take)])
+            matched = sizes[sentence] * (1 - take.error)
+            if before:
+                matched += before.matched
+            chains.append(_Chain(matched, sentence, take, before))
+    chosen: list[Take | None] = [None] * len(candidates)
+    chain = _best(chains)
+    while chain:
+        chosen[chain.sentence] = chain.take
+        chain = chain.before
     return chosen
+
+
+def _best(chains: Sequence[_Chain]) -> _Chain | None:
+    """Of equals, the last."""
+    return max(reversed(chains), key=lambda chain: chain.matched, default=None)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from earwitness.audio.levels import FRAME_S
 from earwitness.core.intervals import runs
 from earwitness.core.records import Flags, Floats
-from earwitness.evaluation.events.matching import Spans, covered
+from earwitness.evaluation.events.matching import Spans, as_spans, covered
 
 THRESHOLDS = (np.arange(100) + 0.5) / 100
 INTERSECTION, MOST_FALSE_PER_HOUR = 0.7, 100.0  # DCASE's first scenario, PSDS1
@@ -28,9 +28,10 @@ def average_precision(scores: Floats, present: Flags) -> float:
 
 def roc(scores: Floats, true: Spans, hours: float) -> Roc:
     """False detections an hour, and the share of references found, at each threshold."""
-    rates, shares = [], []
+    rates = []
+    shares = []
     for threshold in THRESHOLDS:
-        said = np.array(runs(scores > threshold), float).reshape(-1, 2) * FRAME_S
+        said = as_spans(runs(scores > threshold)) * FRAME_S
         right = covered(said, true) >= INTERSECTION * np.diff(said)[:, 0] - 1e-6
         rates.append((~right).sum() / hours)
         shares.append((covered(true, said[right]) >= INTERSECTION * np.diff(true)[:, 0] - 1e-6).mean())
@@ -41,7 +42,6 @@ def psds(curves: Sequence[Roc]) -> float:
     """The polyphonic sound detection score: the area under the classes' mean ROC less its standard deviation."""
     steps = np.unique(np.concatenate([[0, MOST_FALSE_PER_HOUR], *(rates for rates, _ in curves)]))
     steps = steps[steps <= MOST_FALSE_PER_HOUR]
-    best = np.array([((rates <= steps[:, None]) * shares).max(axis=1) for rates, shares in curves])
-    return float(
-        (np.maximum(0, best.mean(axis=0) - best.std(axis=0))[:-1] * np.diff(steps)).sum() / MOST_FALSE_PER_HOUR
-    )
+    best = np.array([np.where(rates <= steps[:, None], shares, 0).max(axis=1) for rates, shares in curves])
+    effective = np.maximum(0, best.mean(axis=0) - best.std(axis=0))
+    return float((effective[:-1] * np.diff(steps)).sum() / MOST_FALSE_PER_HOUR)

@@ -1,15 +1,18 @@
 """Counting one class's hits. Spans are (start, end) rows in seconds, in order and not overlapping each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import maximum_bipartite_matching
 
 Spans = NDArray[np.float64]
 COLLAR_S, OFFSET_SHARE = 0.2, 0.2  # as in DCASE task 4
+LOWEST_IOU = 0.5
 _EPSILON = 1e-6
+
+
+def as_spans(pairs: Sequence[tuple[float, float]]) -> Spans:
+    return np.array(pairs, float).reshape(-1, 2)
 
 
 def covered(spans: Spans, by: Spans) -> NDArray[np.float64]:
@@ -28,29 +31,39 @@ def overlap_hits(true: Spans, said: Spans) -> tuple[int, int]:
 
 
 def iou_hits(true: Spans, said: Spans) -> tuple[int, int]:
-    def fits(a: Spans, b: Spans) -> bool:
-        return bool(min(a[1], b[1]) - max(a[0], b[0]) >= 0.5 * (max(a[1], b[1]) - min(a[0], b[0])) - _EPSILON)
-
-    return _one_to_one(true, said, fits)
+    return _one_to_one(true, said, within_iou)
 
 
 def collar_hits(true: Spans, said: Spans) -> tuple[int, int]:
-    def fits(a: Spans, b: Spans) -> bool:
-        limits = (COLLAR_S, max(COLLAR_S, OFFSET_SHARE * (a[1] - a[0])))
-        return bool((abs(a - b) <= np.add(limits, _EPSILON)).all())
-
-    return _one_to_one(true, said, fits)
+    return _one_to_one(true, said, within_collar)
 
 
-def _one_to_one(true: Spans, said: Spans, fits: Callable[[Spans, Spans], bool]) -> tuple[int, int]:
+def within_iou(true: Sequence[float], said: Sequence[float]) -> bool:
+    intersection = min(true[1], said[1]) - max(true[0], said[0])
+    union = max(true[1], said[1]) - min(true[0], said[0])
+    return intersection >= LOWEST_IOU * union - _EPSILON
+
+
+def within_collar(true: Sequence[float], said: Sequence[float]) -> bool:
+    offset_collar = max(COLLAR_S, OFFSET_SHARE * (true[1] - true[0]))
+    return abs(true[0] - said[0]) <= COLLAR_S + _EPSILON and abs(true[1] - said[1]) <= offset_collar + _EPSILON
+
+
+def _one_to_one(true: Spans, said: Spans, fits: Callable[[Sequence[float], Sequence[float]], bool]) -> tuple[int, int]:
+    """Each reference takes the first free detection that fits.
+
+    No matching is larger, because two pairs that cross in time also fit the other way round.
+    """
     firsts = np.searchsorted(said[:, 1], true[:, 0] - 2 * COLLAR_S)
     stops = np.searchsorted(said[:, 0], true[:, 1] + 2 * COLLAR_S)
-    pairs = [(i, j) for i, span in enumerate(true) for j in range(firsts[i], stops[i]) if fits(span, said[j])]
-    if not pairs:
-        return 0, 0
-    graph = csr_array((np.ones(len(pairs)), np.array(pairs, np.int32).T), (len(true), len(said)))
-    matched = int((maximum_bipartite_matching(graph) >= 0).sum())
-    return matched, matched
+    detections = said.tolist()
+    taken = set()
+    for span, first, stop in zip(true.tolist(), firsts, stops, strict=True):
+        for index in range(first, stop):
+            if index not in taken and fits(span, detections[index]):
+                taken.add(index)
+                break
+    return len(taken), len(taken)
 
 
 RULES = {"overlap": overlap_hits, "iou": iou_hits, "collar": collar_hits}

@@ -3,13 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
 from earwitness.evaluation.events.matching import RULES
+from earwitness.files.atomic import atomic_file
+
+# Without dates and random ids, the same figures give the same file.
+_METADATA: dict[str, dict[str, None]] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
 
-def plot(report: dict[str, Any], path: Path) -> None:
+def save_chart(report: dict[str, Any], path: Path) -> None:
     classes = sorted(report["classes"].items(), key=lambda item: item[1]["overlap"]["f1"])
     places = np.arange(len(classes))
     figure = Figure((9, 1.5 + 0.32 * len(classes)), layout="constrained")
@@ -21,4 +26,5 @@ def plot(report: dict[str, Any], path: Path) -> None:
     errors.barh(places, [figures["false_per_hour"] for _, figures in classes], color="grey")
     errors.set(xlabel="false tags an hour")
     figure.legend(loc="outside upper center", ncols=len(RULES), frameon=False)
-    figure.savefig(path)
+    with atomic_file(path) as scratch, matplotlib.rc_context({"svg.hashsalt": "earwitness"}):
+        figure.savefig(scratch, metadata=_METADATA.get(path.suffix.lower()))

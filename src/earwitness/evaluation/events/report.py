@@ -12,7 +12,7 @@ from earwitness.core.intervals import join, paint
 from earwitness.core.records import Event, Floats
 from earwitness.corpus.manifest import Timed
 from earwitness.evaluation.events import curves
-from earwitness.evaluation.events.matching import RULES, Spans
+from earwitness.evaluation.events.matching import RULES, Spans, as_spans, overlap_hits
 
 _GAP = 25  # frames between recordings laid end to end: wider than any tolerance
 
@@ -30,47 +30,54 @@ class Case:
 
 def report(cases: Sequence[Case]) -> dict[str, Any]:
     """A class is scored on the recordings that mark it completely, and left out only if neither side has it."""
-    classes, rocs = {}, []
+    classes = {}
+    rocs = []
     for label in sorted({label for case in cases for label in case.complete_for}):
         marked = [case for case in cases if label in case.complete_for]
         true, said, scores = _end_to_end(marked, label)
         if not len(true) and not len(said):
             continue
         hours = max(sum(case.duration for case in marked), FRAME_S) / 3600
-        figures: dict[str, Any] = {"true": len(true), "said": len(said)}
-        for name, count in RULES.items():
-            right, found = count(true, said)
-            precision, recall = right / max(1, len(said)), found / max(1, len(true))
-            f1 = 2 * precision * recall / (precision + recall) if right else 0.0
-            figures[name] = {"precision": precision, "recall": recall, "f1": f1}
-        figures["false_per_hour"] = (len(said) - RULES["overlap"](true, said)[0]) / hours
+        classes[label] = _event_figures(true, said, hours)
         if len(true):
-            present = paint(((round(a / FRAME_S), round(b / FRAME_S)) for a, b in true), len(scores))
-            figures["frame_ap"] = curves.average_precision(scores, present)
+            present = paint(((round(start / FRAME_S), round(end / FRAME_S)) for start, end in true), len(scores))
+            classes[label]["frame_ap"] = curves.average_precision(scores, present)
             rocs.append(curves.roc(scores, true, hours))
-        classes[label] = figures
-    macro = {
-        name: {
-            key: fmean(c[name][key] for c in classes.values()) if classes else None
-            for key in ("precision", "recall", "f1")
-        }
-        for name in RULES
-    }
-    return {
-        "recordings": len(cases),
-        "hours": sum(case.duration for case in cases) / 3600,
-        **macro,
-        "false_per_hour": sum(c["false_per_hour"] for c in classes.values()),
-        "frame_map": fmean(c["frame_ap"] for c in classes.values() if "frame_ap" in c) if rocs else None,
+
+    summary: dict[str, Any] = {"recordings": len(cases), "hours": sum(case.duration for case in cases) / 3600}
+    for rule in RULES:
+        of_rule = [figures[rule] for figures in classes.values()]
+        summary[rule] = {key: _mean([each[key] for each in of_rule]) for key in ("precision", "recall", "f1")}
+    return summary | {
+        "false_per_hour": sum(figures["false_per_hour"] for figures in classes.values()),
+        "frame_map": _mean([figures["frame_ap"] for figures in classes.values() if "frame_ap" in figures]),
         "psds": curves.psds(rocs) if rocs else None,
         "classes": classes,
     }
 
 
+def _event_figures(true: Spans, said: Spans, hours: float) -> dict[str, Any]:
+    figures: dict[str, Any] = {"true": len(true), "said": len(said)}
+    for rule, count_hits in RULES.items():
+        right, found = count_hits(true, said)
+        precision = right / max(1, len(said))
+        recall = found / max(1, len(true))
+        f1 = 2 * precision * recall / (precision + recall) if right else 0.0
+        figures[rule] = {"precision": precision, "recall": recall, "f1": f1}
+    overlapping, _ = overlap_hits(true, said)
+    figures["false_per_hour"] = (len(said) - overlapping) / hours
+    return figures
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return fmean(values) if values else None
+
+
 def _end_to_end(cases: Sequence[Case], label: str) -> tuple[Spans, Spans, Floats]:
     true: list[tuple[float, float]] = []
     said: list[tuple[float, float]] = []
-    scores, offset = [], 0.0
+    scores = []
+    offset = 0.0
     for case in cases:
         marks = [(start, end) for name, start, end in case.true if name == label and start < end]
         events = [event for event in case.said if event["label"] == label]
@@ -90,4 +97,4 @@ def _end_to_end(cases: Sequence[Case], label: str) -> tuple[Spans, Spans, Floats
 
 def _apart(spans: list[tuple[float, float]]) -> Spans:
     """Overlapping marks of one class are one event; marks that only touch stay two."""
-    return np.array(join(spans, bridge=-1e-9), float).reshape(-1, 2)
+    return as_spans(join(spans, bridge=-1e-9))

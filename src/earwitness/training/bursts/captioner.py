@@ -1,43 +1,31 @@
 """Fine-tuning Whisper on (audio, caption) pairs, keeping the checkpoint with the best validation score."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
 import numpy as np
 import torch
 import transformers
 from scipy.signal import resample_poly
 
-from earwitness.audio import load_audio
 from earwitness.audio.levels import FRAME, loudest
 from earwitness.core.records import SAMPLE_RATE, Floats
-from earwitness.corpus.manifest import group_draw
-from earwitness.errors import AudioError, EarwitnessError, ModelError
-from earwitness.files.json_lines import read_json_lines
-from earwitness.files.schema import validate
-from earwitness.training.tuning import Schedule, check_run, shorten, tune
+from earwitness.corpus.audio_files import load_clip
+from earwitness.corpus.caption_pairs import CaptionPair, read_caption_pairs
+from earwitness.errors import EarwitnessError, ModelError, error_line
+from earwitness.training.common import check_training_device
+from earwitness.training.run_folder import RunFolder, data_digest
+from earwitness.training.tuning import IGNORED, Figures, Schedule, shorten, tune
 from earwitness.whisper import mel, models
 
-VALIDATION_SHARE = 0.1
+MULTILINGUAL_VOCABULARY = 51865  # an English-only Whisper has fewer tokens
+LONGEST_CAPTION = 128  # tokens
 
 
-@dataclass(frozen=True)
-class Pair:
-    audio: Path
-    caption: str
-    held_out: bool
-
-    def samples(self, steps: int) -> Floats:
-        try:
-            return loudest(load_audio(self.audio), steps * mel.HOP // FRAME)
-        except AudioError as error:
-            raise AudioError(f"{self.audio}: {error}") from error
-
-
-@dataclass(frozen=True)
-class Recipe:
+@dataclass(frozen=True, kw_only=True)
+class CaptionerSettings:
     base: str = "small"
     epochs: int = 3
     batch: int = 8
@@ -45,95 +33,93 @@ class Recipe:
     seconds: int = 30  # of audio that the tuned model hears
     validate_every: int = 2000  # examples
     clap: str | None = None
-    device: str = "cpu"
 
 
-def read_pairs(path: Path) -> list[Pair]:
-    """Rows of `audio` and `caption`. Without a `split`, a tenth of the groups is held out."""
-
-    def pair(record: dict[str, Any]) -> Pair | None:
-        validate({key: record[key] for key in ("audio", "caption")}, dict[str, str])
-        if not record["caption"].strip() or not (audio := path.parent / record["audio"]).is_file():
-            raise ValueError("the caption is empty" if not record["caption"].strip() else f"no such file: {audio}")
-        drawn = group_draw(str(record.get("group") or record["audio"])) < VALIDATION_SHARE
-        split = str(record.get("split") or ("dev" if drawn else "train")).strip().lower()
-        if split not in ("train", "dev", "test"):
-            raise ValueError(f"split {split!r} is not train, dev or test")
-        return None if split == "test" else Pair(audio, record["caption"].strip(), split == "dev")
-
-    return list(filter(None, read_json_lines(path, pair)))
-
-
-def train_captioner(manifest: Path, out: Path, recipe: Recipe) -> list[dict[str, float]]:
-    """Leave the best checkpoint in `out`, and return each validation's figures. The first is the untuned model's."""
-    schedule = Schedule(recipe.epochs, recipe.batch, 1, recipe.learning_rate, recipe.validate_every, recipe.device)
-    check_run(out, schedule)
-    pairs = read_pairs(manifest)
-    train, held_out = ([pair for pair in pairs if pair.held_out == wanted] for wanted in (False, True))
+def train_captioner(pairs_file: Path, out: Path, settings: CaptionerSettings, device: str = "cpu") -> None:
+    check_training_device(device)
+    pairs = read_caption_pairs(pairs_file)
+    train = [pair for pair in pairs if pair.split == "train"]
+    held_out = [pair for pair in pairs if pair.split == "dev"]
     if not train or not held_out:
-        raise EarwitnessError(f"{manifest} needs pairs to train on and pairs to validate on: give each row a split")
-    torch.manual_seed(0)
-    settings = repr((recipe.base, recipe.seconds, recipe.clap, [(pair.audio.name, pair.caption) for pair in pairs]))
-    return tune(_Tuner(recipe, held_out), train, schedule, out, settings)
+        raise EarwitnessError(f"{pairs_file} needs pairs to train on and pairs to validate on: give each row a split")
+    data = data_digest((pair.audio, (pair.split, pair.caption)) for pair in (*train, *held_out))
+    folder = RunFolder(out, "captioner", asdict(settings), data)
+    with folder.claimed():
+        if folder.is_done():
+            return
+        torch.manual_seed(0)
+        schedule = Schedule(settings.epochs, settings.batch, 1, settings.learning_rate, settings.validate_every)
+        tune(_CaptionTuner(settings, held_out), train, schedule, folder, device)
 
 
-Similarity = Callable[[Sequence[Floats], Sequence[str]], list[float]]
+class Clap:
+    """A model that embeds audio and text in one space."""
+
+    def __init__(self, name: str) -> None:
+        try:
+            self._model = transformers.ClapModel.from_pretrained(name, use_safetensors=True).eval()
+            self._processor = transformers.ClapProcessor.from_pretrained(name)
+        except (OSError, ValueError) as error:
+            raise ModelError(f"cannot load the CLAP model {name}: {error_line(error)}") from error
+
+    def similarities(self, clips: Sequence[Floats], captions: Sequence[str]) -> list[float]:
+        """The cosine between each clip and its caption."""
+        extractor = self._processor.feature_extractor
+        resampled = [resample_poly(clip, extractor.sampling_rate, SAMPLE_RATE) for clip in clips]
+        audio = extractor(resampled, sampling_rate=extractor.sampling_rate, return_tensors="pt")
+        text = self._processor.tokenizer(list(captions), padding=True, truncation=True, return_tensors="pt")
+        embedded = self._model(**audio, **text)
+        return list(torch.cosine_similarity(embedded.audio_embeds, embedded.text_embeds).tolist())
 
 
-class _Tuner:
-    def __init__(self, recipe: Recipe, held_out: Sequence[Pair]) -> None:
-        folder = models.find_checkpoint(models.full_name(recipe.base))
-        self.recipe, self.steps = recipe, recipe.seconds * SAMPLE_RATE // mel.HOP
+class _CaptionTuner:
+    fresh: Sequence[str] = ()
+
+    def __init__(self, settings: CaptionerSettings, held_out: Sequence[CaptionPair]) -> None:
+        folder = models.find_checkpoint(models.full_name(settings.base))
         self.model = transformers.WhisperForConditionalGeneration.from_pretrained(folder, dtype=torch.float32)
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        self.extractor, config = shorten(self.model, recipe.seconds), self.model.config
-        self.held_out, self.similarity = held_out, _clap(recipe.clap) if recipe.clap else None
-        self.language = {"language": "en", "task": "transcribe"} if config.vocab_size >= 51865 else {}
-        self.tokenizer.set_prefix_tokens(**self.language, predict_timestamps=False)
-        self.model.generation_config.update(forced_decoder_ids=None, suppress_tokens=[], **self.language)
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        self._extractor = shorten(self.model, settings.seconds)
+        self._mel_steps = settings.seconds * SAMPLE_RATE // mel.HOP
+        self._batch = settings.batch
+        self._held_out = held_out
+        self._clap = Clap(settings.clap) if settings.clap else None
+        self._task = {}
+        if self.model.config.vocab_size >= MULTILINGUAL_VOCABULARY:
+            self._task = {"language": "en", "task": "transcribe"}
+        self._tokenizer.set_prefix_tokens(**self._task, predict_timestamps=False)
+        self.model.generation_config.update(forced_decoder_ids=None, suppress_tokens=[], **self._task)
 
-    def features(self, clips: Sequence[Floats]) -> torch.Tensor:
-        spectra = [mel.log_mel(clip, self.model.config.num_mel_bins, self.steps) for clip in clips]
-        return torch.from_numpy(np.stack(spectra)).to(self.recipe.device)
-
-    def loss(self, pairs: Sequence[Pair]) -> torch.Tensor:
-        texts, most = [" " + pair.caption for pair in pairs], self.model.config.max_target_positions
-        tokens = self.tokenizer(texts, padding=True, truncation=True, max_length=most, return_tensors="pt")
-        labels = tokens.input_ids.masked_fill(tokens.attention_mask == 0, -100)[:, 1:].to(self.recipe.device)
-        loss: torch.Tensor = self.model(self.features([p.samples(self.steps) for p in pairs]), labels=labels).loss
+    def loss(self, pairs: Sequence[CaptionPair]) -> torch.Tensor:
+        texts = [" " + pair.caption for pair in pairs]
+        limit = self.model.config.max_target_positions
+        tokens = self._tokenizer(texts, padding=True, truncation=True, max_length=limit, return_tensors="pt")
+        labels = tokens.input_ids.masked_fill(tokens.attention_mask == 0, IGNORED)[:, 1:]
+        loss: torch.Tensor = self.model(self._features(self._clips(pairs)), labels=labels.to(self.model.device)).loss
         return loss
 
-    def validate(self) -> dict[str, float]:
-        pairs, similarity = self.held_out, self.similarity
-        losses, similarities = [], []
-        for batch in (pairs[first : first + self.recipe.batch] for first in range(0, len(pairs), self.recipe.batch)):
+    def validate(self) -> Figures:
+        losses = []
+        similarities = []
+        for first in range(0, len(self._held_out), self._batch):
+            batch = self._held_out[first : first + self._batch]
             losses += [self.loss(batch).item()] * len(batch)
-            if similarity:
-                clips = [pair.samples(self.steps) for pair in batch]
-                ids = self.model.generate(self.features(clips), max_new_tokens=128, **self.language)
-                similarities += similarity(clips, self.tokenizer.batch_decode(ids, skip_special_tokens=True))
-        scores = {"loss": losses} | ({"clap_sim": similarities} if similarity else {})
-        means = {name: float(np.mean(values)) for name, values in scores.items()}
-        return means | {"cost": -means["clap_sim"] if similarity else means["loss"]}
+            if self._clap:
+                clips = self._clips(batch)
+                ids = self.model.generate(self._features(clips), max_new_tokens=LONGEST_CAPTION, **self._task)
+                captions = self._tokenizer.batch_decode(ids, skip_special_tokens=True)
+                similarities += self._clap.similarities(clips, captions)
+        if self._clap:
+            return {"loss": fmean(losses), "clap_sim": fmean(similarities), "cost": -fmean(similarities)}
+        return {"loss": fmean(losses), "cost": fmean(losses)}
 
     def save(self, out: Path) -> None:
-        for part in (self.model, self.tokenizer, self.extractor):
+        for part in (self.model, self._tokenizer, self._extractor):
             part.save_pretrained(out)
 
+    def _clips(self, pairs: Sequence[CaptionPair]) -> list[Floats]:
+        return [loudest(load_clip(pair.audio), self._mel_steps * mel.HOP // FRAME) for pair in pairs]
 
-def _clap(name: str) -> Similarity:
-    """The cosine between each clip and its caption."""
-    try:
-        model = transformers.ClapModel.from_pretrained(name, use_safetensors=True).eval()
-        processor = transformers.ClapProcessor.from_pretrained(name)
-    except (OSError, ValueError) as error:
-        raise ModelError(f"cannot load the CLAP model {name}: {' '.join(str(error).split())[:200]}") from error
-    rate = processor.feature_extractor.sampling_rate
-
-    def similarity(clips: Sequence[Floats], captions: Sequence[str]) -> list[float]:
-        audio = [resample_poly(clip, rate, SAMPLE_RATE) for clip in clips]
-        heard = processor.feature_extractor(audio, sampling_rate=rate, return_tensors="pt")
-        both = model(**heard, **processor.tokenizer(list(captions), padding=True, truncation=True, return_tensors="pt"))
-        return list(torch.cosine_similarity(both.audio_embeds, both.text_embeds).tolist())
-
-    return similarity
+    def _features(self, clips: Sequence[Floats]) -> torch.Tensor:
+        spectra = [mel.log_mel(clip, self.model.config.num_mel_bins, self._mel_steps) for clip in clips]
+        return torch.from_numpy(np.stack(spectra)).to(self.model.device)

@@ -1,6 +1,6 @@
 """Cuts to train and score a namer on: bursts as a locator would cut them, and three kinds of negative."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,12 +33,16 @@ class Example:
 
 def examples(bank: Bank, locator: VocalBurstLocator, per_class: int, seed: int, *, augment: bool) -> Iterator[Example]:
     """Up to `per_class` cuts of each class, and four times as many negatives."""
-    mixer, rng = Mixer(bank, augment=augment), np.random.default_rng(seed)
+    mixer = Mixer(bank, augment=augment)
+    rng = np.random.default_rng(seed)
     for label in lexicon.CLASSES:
         pool = bank.classes.get(label)
         if pool:
             count = min(per_class, 8 * len(pool) + 24)
-            for sound in (pool.draw(rng) for _ in range(count)) if augment else pool.sounds[:count]:
+            sounds: Iterable[Sound] = pool.sounds[:count]
+            if augment:
+                sounds = (pool.draw(rng) for _ in range(count))
+            for sound in sounds:
                 yield Example(_cut(Scene(mixer, LONGEST_SPEAKER_SOUND, rng), sound), label, row=sound.row)
         if label == "whisper" and augment:
             for _ in range(per_class // 8):
@@ -58,21 +62,28 @@ def _length(rng: np.random.Generator) -> int:
 
 
 def _cut(scene: Scene, sound: Sound) -> Floats:
-    rng, clip = scene.rng, scene.excerpt(sound, LONGEST_SPEAKER_SOUND)
+    rng = scene.rng
+    clip = scene.excerpt(sound, LONGEST_SPEAKER_SOUND)
     if not scene.mixer.augment:
         return clip.samples
     if rng.random() < 0.2 and len(clip) > 16:  # a locator may find only part of it
         clip = scene.crop(clip, int(rng.integers(len(clip) // 2, len(clip))))
-    before, after = ([scene.speech(frames)] if frames > 0 else [] for frames in rng.integers(-4, 4, 2).tolist())
+    frames_before, frames_after = rng.integers(-4, 4, 2).tolist()  # a cut's edge may hold a little speech
+    before = [scene.speech(frames_before)] if frames_before > 0 else []
+    after = [scene.speech(frames_after)] if frames_after > 0 else []
     clip = Clip.chain([*before, scene.vary(clip, 17, 24).at_level(rng.uniform(-12, 4)), *after])
-    return (Scene(scene.mixer, len(clip), rng).surround(clip) if rng.random() < 0.65 else clip).samples
+    if rng.random() < 0.65:
+        clip = Scene(scene.mixer, len(clip), rng).surround(clip)
+    return clip.samples
 
 
 def _speech(scene: Scene) -> Floats:
     """Mostly words, not a pause with a breath in it."""
     column = scene.bank.column["speech"]
     clip = max((scene.speech(scene.frames) for _ in range(3)), key=lambda clip: clip.targets[:, column].mean() > 0.6)
-    return (scene.surround(clip) if scene.mixer.augment and scene.rng.random() < 0.4 else clip).samples
+    if scene.mixer.augment and scene.rng.random() < 0.4:
+        clip = scene.surround(clip)
+    return clip.samples
 
 
 def _silence(scene: Scene) -> Floats:
@@ -80,9 +91,12 @@ def _silence(scene: Scene) -> Floats:
     talk = scene.speech(200)
     still = np.flatnonzero(np.convolve(talk.targets.max(axis=1), np.ones(scene.frames), "valid") == 0)
     if len(still) and scene.rng.random() < 0.5:
-        return talk.cut(first := int(scene.rng.choice(still)), first + scene.frames).samples
-    noise = Clip.unlabelled(noises.coloured(scene.rng, scene.frames * FRAME), len(scene.bank.column))
-    return (scene.surround(noise.at_level(-60)) if scene.mixer.augment else noise.at_level(-60)).samples
+        first = int(scene.rng.choice(still))
+        return talk.cut(first, first + scene.frames).samples
+    noise = Clip.unlabelled(noises.coloured(scene.rng, scene.frames * FRAME), len(scene.bank.column)).at_level(-60)
+    if scene.mixer.augment:
+        noise = scene.surround(noise)
+    return noise.samples
 
 
 def _false_alarms(clip: Clip, column: int, locator: VocalBurstLocator) -> Iterator[Floats]:

@@ -1,7 +1,8 @@
 """Choosing each class's thresholds by cross-validation on held-out clips, and which classes are off."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from earwitness.core.records import Flags
 from earwitness.corpus.manifest import Row
 from earwitness.corpus.mixing.bank import Bank
 from earwitness.corpus.mixing.clip import Clip
+from earwitness.detect.events import Kind
 from earwitness.detect.model_folder import SoundClass
 from earwitness.detect.scorer import Scorer
 from earwitness.training.detector.hit_counts import TRUE, WRONG, Counts, ScoredClips, f_score, mixtures, plain_speech
@@ -32,12 +34,13 @@ SMOOTHING = (1, 2, 3, 2, 1)  # over neighbouring thresholds
 
 def calibrate(scorer: Scorer, labels: Sequence[str], dev: Bank, train: Sequence[Row], count: int) -> list[SoundClass]:
     """`labels` are the scorer's classes, and the first columns of `dev`, from which `count` mixtures are made."""
+    kinds: dict[str, Kind] = {label: "vocal" if label in dev.vocal else "background" for label in labels}
     folds = dev.folds(FOLDS)
     fold_counts = []
     for index, fold in enumerate(folds):
         seeds = range(index, max(FOLDS, count), len(folds))
-        fold_counts.append(_sweep(scorer, mixtures(fold, seeds), labels))
-    false_tags = _sweep(scorer, plain_speech(dev), labels)[WRONG]
+        fold_counts.append(_sweep(scorer, mixtures(fold, seeds), kinds))
+    false_tags = _sweep(scorer, plain_speech(dev), kinds)[WRONG]
     measured = np.array([is_measurable(label, dev) for label in labels])
     thresholds, f1 = cross_validate(np.array(fold_counts), false_tags, labels, measured, dev.vocal)
 
@@ -46,7 +49,8 @@ def calibrate(scorer: Scorer, labels: Sequence[str], dev: Bank, train: Sequence[
     classes = []
     for column, label in enumerate(labels):
         held_out_f1 = round(float(f1[column]), 2) if measured[column] else None
-        classes.append(_verdict(label, thresholds[column], clips[label], doubted[label], held_out_f1))
+        entry = _verdict(label, thresholds[column], clips[label], doubted[label], held_out_f1)
+        classes.append(replace(entry, kind=kinds[label]))
     return classes
 
 
@@ -83,10 +87,10 @@ def cross_validate(
     return [dict(zip(RECALL_WEIGHT, column, strict=True)) for column in means.T.tolist()], f_score(unseen, 1.0)
 
 
-def _sweep(scorer: Scorer, clips: Iterable[Clip], labels: Sequence[str]) -> Counts:
+def _sweep(scorer: Scorer, clips: Iterable[Clip], kinds: Mapping[str, Kind]) -> Counts:
     """The counts at each threshold of GRID, as (4, thresholds, classes)."""
-    scored = ScoredClips.score(scorer, clips, labels)
-    return np.stack([scored.count(dict.fromkeys(labels, float(threshold))) for threshold in GRID], axis=1)
+    scored = ScoredClips.score(scorer, clips, kinds)
+    return np.stack([scored.count(dict.fromkeys(kinds, float(threshold))) for threshold in GRID], axis=1)
 
 
 def _highest_thresholds(label: str, vocal: Collection[str]) -> list[float]:

@@ -1,7 +1,8 @@
 """Counting a scorer's hits and false alarms on clips whose targets are known."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from earwitness.core.records import Event, Flags, Floats
 from earwitness.corpus.mixing.bank import Bank
 from earwitness.corpus.mixing.clip import UNKNOWN, Clip
 from earwitness.corpus.mixing.mixer import Mixer
-from earwitness.detect.events import BACKGROUND_RULES
+from earwitness.detect.events import BACKGROUND_RULES, Kind
 from earwitness.detect.scorer import Scorer
 from earwitness.detect.tracker import Tracker
 
@@ -31,21 +32,25 @@ class ScoredClips:
     probs: Floats
     present: Flags
     unknown: Flags
-    labels: Sequence[str]
+    kinds: Mapping[str, Kind]  # of the classes, in the columns' order
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(self.kinds)
 
     @classmethod
-    def score(cls, scorer: Scorer, clips: Iterable[Clip], labels: Sequence[str]) -> "ScoredClips":
+    def score(cls, scorer: Scorer, clips: Iterable[Clip], kinds: Mapping[str, Kind]) -> "ScoredClips":
         probs = []
         present = []
         unknown = []
-        gap = np.zeros((2 * BACKGROUND_RULES.bridge, len(labels)), np.float32)
+        gap = np.zeros((2 * BACKGROUND_RULES.bridge, len(kinds)), np.float32)
         for clip in clips:
             probs += [stretch.classes for stretch in scorer.score([clip.samples])]
             probs.append(gap)
-            targets = np.concatenate([clip.targets[:, : len(labels)], gap])
+            targets = np.concatenate([clip.targets[:, : len(kinds)], gap])
             present.append(targets > UNKNOWN)
             unknown.append(targets == UNKNOWN)
-        return cls(np.concatenate(probs), np.concatenate(present), np.concatenate(unknown), labels)
+        return cls(np.concatenate(probs), np.concatenate(present), np.concatenate(unknown), kinds)
 
     def count(self, thresholds: Mapping[str, float]) -> Counts:
         """As (4, classes). Any overlap is a hit."""
@@ -67,7 +72,7 @@ class ScoredClips:
         return counts
 
     def _events(self, thresholds: Mapping[str, float]) -> Iterator[Event]:
-        tracker = Tracker(self.labels, thresholds)
+        tracker = Tracker(self.labels, thresholds, kinds=self.kinds)
         for first in range(0, len(self.probs), BLOCK):
             yield from tracker.add(self.probs[first : first + BLOCK])
         yield from tracker.close(len(self.probs) * FRAME_S)

@@ -30,7 +30,7 @@ from earwitness.training.detector.network import Network
 from earwitness.training.detector.new_classes import check_classes_work, check_enough_clips, favour_new_classes
 from earwitness.training.detector.referee import RefereeNetwork
 from earwitness.training.detector.weights import save_weights, start_from
-from earwitness.training.run_folder import CACHE, CHECKPOINT, REFEREE_CHECKPOINT, RunFolder, data_digest
+from earwitness.training.run_folder import CACHE, CHECKPOINT, REFEREE_CHECKPOINT, RunFolder, rows_digest
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +43,7 @@ def train_detector(manifests: Sequence[Path], out: Path, config_file: Path | Non
         raise OptionError(f"a batch of {config.batch} cannot be shared among {world_size()} processes")
     train, dev, left_out = _split(read_manifests(manifests), config)
     check_enough_clips(train, config)
-    data = data_digest((row.audio, row.annotation()) for row in (*train, *dev) if row.kind != "tagged")
-    folder = RunFolder(out, "detector", config.defining_settings(), data)
+    folder = RunFolder(out, "detector", config.defining_settings(), rows_digest([*train, *dev]))
 
     with ExitStack() as until_the_end:
         with process_group(device):
@@ -125,14 +124,14 @@ class DetectorTraining:
 
         if measurable := [label for label in thresholds if is_measurable(label, bank)]:
             mixed = mixtures(bank, range(max(1, self._config.calibration_mixtures // 4)))
-            f1 = f_score(ScoredClips.score(scorer, mixed, self._labels).count(thresholds), 1.0)
+            f1 = f_score(ScoredClips.score(scorer, mixed, model.kinds).count(thresholds), 1.0)
             for label in measurable:
                 column = self._labels.index(label)
                 log.info("%s: F1 %.2f on the left-out sources, %s on dev", label, f1[column], model.classes[column].f1)
 
         speech = plain_speech(bank)
         tags = {label: threshold for label, threshold in thresholds.items() if label not in taxonomy.IN_ANY_SPEECH}
-        wrong = ScoredClips.score(scorer, speech, self._labels).count(tags)[WRONG].sum()
+        wrong = ScoredClips.score(scorer, speech, model.kinds).count(tags)[WRONG].sum()
         minutes = sum(map(len, speech)) * FRAME_S / 60
         log.info("%.2f false tags a minute on %.0f minutes of plain speech", wrong / minutes, minutes)
 

@@ -46,13 +46,19 @@ def start_from(network: nn.Module, outputs: Sequence[str], name: str) -> None:
 
 
 def _load_detector(network: nn.Module, outputs: Sequence[str], path: Path, known: list[str]) -> None:
-    """The head's rows are matched by name, so classes may be added or dropped. The trunk may be smaller."""
+    """The head's rows are matched by name, so classes may be added or dropped. The trunk may be smaller.
+
+    A new class starts as the mean of the known ones, which is low for any sound. From random weights it would
+    answer to whatever sounds its own run has no clips of.
+    """
     state = load_file(path)
     fresh = network.state_dict()
     for key in ("head.weight", "head.bias"):
         for row, name in enumerate(outputs):
             if name in known:
                 fresh[key][row] = state[key][known.index(name)]
+            else:
+                fresh[key][row] = state[key].float().mean(0)
         state[key] = fresh[key]
     if not isinstance(network, ArticleNetwork):
         state = narrowed(state, fresh)
