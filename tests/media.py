@@ -5,6 +5,14 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from earwitness.audio import Recording
+
+
+def read(source, **options):
+    """The samples, and the warnings as one text."""
+    recording = Recording(source, **options)
+    return np.concatenate(list(recording)), " ".join(recording.warnings)
+
 
 def tone(seconds, rate=16_000, hz=440.0):
     return (0.3 * np.sin(2 * np.pi * hz * np.arange(round(seconds * rate)) / rate)).astype(np.float32)

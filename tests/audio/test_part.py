@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from earwitness.audio import Recording, load_audio
-from earwitness.audio.container import Track
 from earwitness.audio.original import Original
+from earwitness.audio.track import Track
 from earwitness.audio.writer import write_audio
 from earwitness.errors import AudioError
 

@@ -9,12 +9,7 @@ from earwitness.audio.original import Original
 from earwitness.audio.writer import write_audio
 from earwitness.errors import AudioError
 
-from media import loud_spans, pitch, tone, write
-
-
-def read(source, **options):
-    recording = Recording(source, **options)
-    return np.concatenate(list(recording)), " ".join(recording.warnings)
+from media import loud_spans, pitch, read, tone, write
 
 
 def beep(rate, at=1.0, seconds=3.0):

@@ -9,9 +9,10 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from earwitness.audio.container import Track
+from earwitness.audio.broadcast import Bext
 from earwitness.audio.part import Part
 from earwitness.audio.resample import resample
+from earwitness.audio.track import Track
 from earwitness.audio.writer import write_audio
 from earwitness.errors import AudioError, OptionError
 from earwitness.files.atomic import atomic_file
@@ -40,23 +41,32 @@ class Original:
         part = Part(offset, duration)
         opened = Track(path, track, lambda message: None if quiet else log.warning("%s: %s", path, message), part)
         context = opened.stream.codec_context
-        self.rate, self.position = context.sample_rate, 0
-        self._ending, self._tags = path.suffix[1:].lower(), dict(opened.tags)
-        self._codec, self._lossless = context.codec.canonical_name, context.codec.lossless
-        self._layout, self._channels, self._bit_rate = context.layout.name, context.channels, context.bit_rate
+        self.rate = context.sample_rate
+        self.position = 0
+        self._first = round(offset * self.rate)
+        self._ending = path.suffix[1:].lower()
+        self._tags = dict(opened.tags)
+        self._bext = Bext.read(path) if path.is_file() else None
+        self._codec = opened.codec
+        self._lossless = opened.lossless
+        self._layout = context.layout.name
+        self._channels = context.channels
+        self._bit_rate = context.bit_rate
         self._depth = _depth(context)
-        self._blocks = part.cut(resample(opened, self.rate, "dbl", self._layout), self.rate, part.read_from)
+        blocks = (block.samples for block in resample(opened, self.rate, "dbl", self._layout))
+        self._blocks = part.cut(blocks, self.rate, part.read_from)
         self._held: Block = np.zeros((0, self._channels))
 
     def until(self, stop: float) -> Iterator[Block]:
         """The samples from `position` to `stop`, or to the end if that comes first."""
         while self.position < stop:
             if not len(self._held):
-                if (block := next(self._blocks, None)) is None:
+                block = next(self._blocks, None)
+                if block is None:
                     return
                 self._held = np.broadcast_to(block, (len(block), self._channels)).astype(np.float64, copy=False)
             count = int(min(len(self._held), stop - self.position))
-            taken, self._held = self._held[:count], self._held[count:]
+            taken, self._held = np.split(self._held, [count])
             self.position += count
             yield taken
 
@@ -68,11 +78,20 @@ class Original:
         return np.concatenate([self._held[:0], *self.until(self.position + count)])
 
     def save(self, path: Path, blocks: Iterable[Block]) -> None:
-        """Write samples of this recording, in the format of the path's ending."""
+        """Write samples of this recording from `position` on, in the format of the path's ending.
+
+        A broadcast WAV's time reference moves to that position.
+        """
         settings = self.encoding(path)
+        tags = self._tags
+        bext = self._bext.later_by(self._first + self.position) if self._bext else None
+        if bext:
+            tags = tags | {"time_reference": str(bext.time_reference)}
+        if path.suffix.lower() != ".wav":
+            bext = None
         try:
             with atomic_file(path) as scratch:
-                write_audio(scratch, blocks, self.rate, layout=self._layout, tags=self._tags, **settings)
+                write_audio(scratch, blocks, self.rate, layout=self._layout, tags=tags, bext=bext, **settings)
         except (av.FFmpegError, ValueError) as error:
             what = f"{self._channels} channel(s) at {self.rate} Hz"
             raise AudioError(f"cannot write {what} to {path}: {getattr(error, 'strerror', error)}") from error
@@ -88,7 +107,8 @@ class Original:
             if self._lossless and self._depth not in ("s16", "s24"):
                 raise OptionError(f"{path} cannot hold this recording's {self._depth[1:]}-bit samples: write a .wav")
             codec = "flac" if ending == "flac" else self._codec
-            return {"codec": codec, "format": ("s16" if self._depth == "s16" else "s32") + "p" * (codec == "alac")}
+            packed = "s16" if self._depth == "s16" else "s32"
+            return {"codec": codec, "format": f"{packed}p" if codec == "alac" else packed}
         if ending not in _LOSSY:
             raise OptionError(f"cannot write {path}: only audio is written, as {', '.join(ENDINGS)}")
         if self.rate not in (av.Codec(_LOSSY[ending], "w").audio_rates or [self.rate]):
@@ -99,12 +119,13 @@ class Original:
 
 def _depth(context: av.AudioCodecContext) -> str:
     """As PCM codecs name it. A lossy codec decodes to floats, of which 24 bits keep all that can be heard."""
-    kind, header = context.format.packed.name, context.extradata or b""
+    kind = context.format.packed.name
     if kind in ("u8", "s16"):
         return "s16"
     if kind != "s32":
         return {"flt": "f32", "dbl": "f64"}.get(kind, kind) if context.codec.lossless else "s24"
     if context.name == "flac":
-        bits = (int.from_bytes(header[-22:-20]) >> 4 & 31) + 1  # from its STREAMINFO block
+        stream_info = context.extradata or b""
+        bits = (int.from_bytes(stream_info[-22:-20]) >> 4 & 31) + 1
         return "s24" if bits <= 24 else "s32"
     return "s24" if "24" in context.name or context.name == "alac" else "s32"

@@ -1,26 +1,32 @@
-"""One reader for files and arrays."""
+"""One reader for files, their bytes, and arrays."""
 
+import io
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from earwitness.audio.container import Track, is_pipe
+from earwitness.audio.arrays import float_blocks, whole_recording
+from earwitness.audio.container import is_pipe
+from earwitness.audio.downmix import downmix
 from earwitness.audio.part import Part
-from earwitness.audio.resample import array_blocks, by_channel, resample
+from earwitness.audio.repair import repaired
+from earwitness.audio.resample import check_rate, resample, to_frame
+from earwitness.audio.track import Track
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.errors import AudioError
 
-Source = str | os.PathLike[str] | ArrayLike
+Source = str | os.PathLike[str] | bytes | BinaryIO | ArrayLike
 
 log = logging.getLogger(__name__)
 
 
 class Recording:
-    """Iterates once over a file, an array or a stream of arrays, in mono blocks at 16 kHz.
+    """Iterates once over a file, its bytes, an array or a stream of arrays, in mono blocks at 16 kHz.
 
     `duration` and `warnings` grow as the blocks are read. With `channel`, only that one is heard.
     With `offset` or `duration`, only that part is read, and its times count from `offset`.
@@ -36,26 +42,28 @@ class Recording:
         offset: float = 0.0,
         duration: float | None = None,
     ) -> None:
+        if hasattr(source, "read") or isinstance(source, bytearray):
+            source = _content(source)
         self._source = source
-        self._sample_rate = sample_rate
+        self._sample_rate = int(sample_rate)
         self._part = Part(offset, duration)
         self.channel = channel
         self.offset = offset
         self.channels = 1  # the most that any block has had
         self.warnings: list[str] = []
         self.samples_read = 0
-        self.file: str | None = None
-        if isinstance(source, str | os.PathLike):
-            self.file = os.fspath(source)
+        self.file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        self.track = 0
+        self.stated_duration = 0.0
+        if isinstance(source, str | os.PathLike | bytes):
             opened = Track(source, track, self._warn, self._part)
             self.track = opened.number
             self.stated_duration = self._part.length_in(opened.stated_duration)
-            self._blocks = self._part.cut(resample(opened), SAMPLE_RATE, self._part.read_from)
+            self._blocks = self._part.cut(self._from_track(opened), SAMPLE_RATE, self._part.read_from)
         else:
-            self.track = 0
-            self.stated_duration = 0.0
-            arrays = source if isinstance(source, Iterator) else [by_channel(source)]
-            self._blocks = self._part.cut(array_blocks(arrays, int(sample_rate)), SAMPLE_RATE)
+            check_rate(self._sample_rate)
+            arrays = source if isinstance(source, Iterator) else [whole_recording(source)]
+            self._blocks = self._part.cut(self._from_arrays(arrays), SAMPLE_RATE)
 
     @property
     def duration(self) -> float:
@@ -69,11 +77,10 @@ class Recording:
     def again(self) -> "Recording":
         """The same audio, unread. It repeats no warning."""
         check_rereadable(self._source)
-        track = self.track if self.file else None
         recording = Recording(
             self._source,
             sample_rate=self._sample_rate,
-            track=track,
+            track=self.track,
             channel=self.channel,
             offset=self.offset,
             duration=self._part.duration,
@@ -85,37 +92,65 @@ class Recording:
         try:
             for block in self._blocks:
                 self.samples_read += len(block)
-                yield self._mono(block)
+                yield block
         except av.FFmpegError as error:
             raise AudioError(f"cannot convert the audio after {self.duration:.1f} s: {error.strerror}") from error
 
-    def _mono(self, block: Floats) -> Floats:
-        if not np.isfinite(block).all():
-            self._warn("samples that are not finite numbers count as silence")
-            block = np.nan_to_num(block, posinf=0, neginf=0)
+    def _from_track(self, track: Track) -> Iterator[Floats]:
+        for samples, layout in resample(track, repair=self._repaired if track.lossless else None):
+            yield self._mono(self._repaired(samples), track.centre(layout))
+
+    def _from_arrays(self, arrays: Iterable[Any]) -> Iterator[Floats]:
+        blocks: Iterable[Floats] = map(self._repaired, float_blocks(arrays, self._sample_rate))
+        if self._sample_rate != SAMPLE_RATE:
+            frames = (to_frame(block, self._sample_rate) for block in blocks)
+            blocks = (block.samples for block in resample(frames))
+        for block in blocks:
+            yield self._mono(block, None)
+
+    def _repaired(self, block: NDArray[Any]) -> NDArray[Any]:
+        return repaired(block, self._warn)
+
+    def _mono(self, block: Floats, centre: int | None) -> Floats:
         self.channels = max(self.channels, block.shape[1])
-        if self.channel is not None:
-            heard = self.channel < block.shape[1]
-            return np.ascontiguousarray(block[:, self.channel]) if heard else np.zeros(len(block), np.float32)
-        if block.shape[1] == 1:
-            return block[:, 0]
-        channels = np.ascontiguousarray(block.T)
-        mix: Floats = channels.mean(axis=0)
-        power = np.square(channels).mean(axis=1)
-        # Unrelated channels leave 1/N of their mean power in the mix; under half of that, they cancel.
-        if np.square(mix).mean() < 0.5 * power.mean() / len(channels):
-            self._warn("the channels cancel each other (opposite phase): using one channel where they do")
-            mix = channels[np.argmax(power > 0.5 * power.max())]
-        return mix
+        if self.channel is None:
+            return downmix(block, centre, self._warn)
+        if self.channel >= block.shape[1]:
+            return np.zeros(len(block), np.float32)
+        return np.ascontiguousarray(block[:, self.channel])
 
     def _warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
-            log.warning("%s: %s", self.file or "array", message)
+            log.warning("%s: %s", self.file or "audio in memory", message)
+
+
+def _content(source: Any) -> bytes:
+    """All the bytes of a file object, which is left where it was if it can seek."""
+    if isinstance(source, bytearray):
+        return bytes(source)
+    if isinstance(source, io.TextIOBase):
+        raise AudioError('the file is open as text: open it with mode "rb"')
+    try:
+        position = source.tell() if _can_seek(source) else None
+        if position is not None:
+            source.seek(0)
+        content = source.read()
+        if position is not None:
+            source.seek(position)
+    except (OSError, ValueError) as error:
+        raise AudioError(f"the file object cannot be read: {error}") from error
+    if not isinstance(content, bytes):
+        raise AudioError(f"expected a file object that gives bytes, got a {type(source).__name__}")
+    return content
+
+
+def _can_seek(file: Any) -> bool:
+    return hasattr(file, "seekable") and bool(file.seekable())
 
 
 def check_rereadable(source: object) -> None:
-    if isinstance(source, str | os.PathLike) and is_pipe(source):
+    if is_pipe(source) or (hasattr(source, "read") and not _can_seek(source)):
         raise AudioError("this job reads the audio more than once, so it needs a file, not a pipe")
 
 

@@ -1,92 +1,105 @@
 """Frames of any format, rate and layout, turned into float blocks at one rate."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import av
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.errors import AudioError
 
 BLOCK_S = 2
-MOST_CHANNELS = 64
+LOWEST_RATE = 1000
+HIGHEST_RATE = 768_000
+
+Piece = av.AudioFrame | float  # a number stands for that many seconds of silence
+Repair = Callable[[NDArray[Any]], NDArray[Any]]
+
+
+class Block(NamedTuple):
+    samples: Floats  # (samples, channels)
+    layout: str  # FFmpeg's name for the channels that the frames had
+
+
+class _Setup(NamedTuple):
+    format: str
+    layout: str
+    rate: int
+
+
+def check_rate(rate: int) -> None:
+    if not LOWEST_RATE <= rate <= HIGHEST_RATE:
+        raise AudioError(f"the sample rate must be from {LOWEST_RATE:,} to {HIGHEST_RATE:,} Hz, got {rate:,}")
 
 
 def resample(
-    pieces: Iterable[av.AudioFrame | float], rate: int = SAMPLE_RATE, format: str = "flt", layout: str | None = None
-) -> Iterator[Floats]:
-    """Blocks of (samples, channels). A number among the frames stands for that many seconds of silence."""
+    pieces: Iterable[Piece],
+    rate: int = SAMPLE_RATE,
+    format: str = "flt",
+    layout: str | None = None,
+    repair: Repair | None = None,
+) -> Iterator[Block]:
+    """`repair` sees floating-point samples first, since resampling would spread a bad one over its neighbours."""
     for setup, group in groupby(pieces, _setup):
         if setup is None:
-            missing = round(sum(p for p in group if isinstance(p, float)) * rate)
+            missing = round(sum(cast(Iterator[float], group)) * rate)
             for done in range(0, missing, BLOCK_S * rate):
-                yield np.zeros((min(BLOCK_S * rate, missing - done), 1), np.float32)
+                yield Block(np.zeros((min(BLOCK_S * rate, missing - done), 1), np.float32), "mono")
+            continue
+        check_rate(setup.rate)
+        frames = _gathered(cast(Iterator[av.AudioFrame], group))
+        if repair and setup.format.startswith(("flt", "dbl")):
+            frames = (to_frame(repair(_samples(frame)), frame.rate, frame.layout) for frame in frames)
+        if (setup.format, setup.rate, format, layout) == ("s16", rate, "flt", None):
+            blocks = (to_float(_samples(frame)) for frame in frames)  # setting up a resampler would take longer
         else:
-            yield from _resample_alike((p for p in group if not isinstance(p, float)), rate, format, layout)
+            blocks = (_samples(frame) for frame in _converted(frames, rate, format, layout))
+        for samples in blocks:
+            yield Block(samples, setup.layout)
 
 
-def _setup(piece: av.AudioFrame | float) -> tuple[str, str, int] | None:
-    return None if isinstance(piece, float) else (piece.format.name, piece.layout.name, piece.rate)
+def _setup(piece: Piece) -> _Setup | None:
+    return None if isinstance(piece, float) else _Setup(piece.format.name, piece.layout.name, piece.rate)
 
 
-def _resample_alike(
-    frames: Iterable[av.AudioFrame], rate: int = SAMPLE_RATE, format: str = "flt", layout: str | None = None
-) -> Iterator[Floats]:
-    resampler = av.AudioResampler(format, layout, rate, threads=1)
-
-    def convert(frame: av.AudioFrame | None) -> Iterator[Floats]:
-        if frame is not None and (frame.rate, format, layout) == (rate, "flt", None) and frame.format.name == "s16":
-            yield _to_float(frame.to_ndarray().reshape(frame.samples, -1))  # setting up a resampler takes longer
-            return
-        for out in resampler.resample(frame):
-            yield cast(Floats, out.to_ndarray()).reshape(out.samples, -1)
-
-    queue = av.AudioFifo()  # a call per codec frame would cost more than the decoding
+def _gathered(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """Long frames, since a call for each of a codec's own would cost more than the decoding."""
+    queue = av.AudioFifo()
     for frame in frames:
         frame.pts = None
         queue.write(frame)
         if queue.samples >= BLOCK_S * frame.rate:
-            yield from convert(queue.read())
+            yield cast(av.AudioFrame, queue.read())
     if queue.samples:
-        yield from convert(queue.read())
-    yield from convert(None)
+        yield cast(av.AudioFrame, queue.read())
 
 
-def by_channel(source: ArrayLike) -> NDArray[Any]:
-    """Of a whole recording's two axes, the shorter one is the channels."""
-    array = np.asarray(source)
-    return array.T if array.ndim == 2 and array.shape[0] < array.shape[1] else array
+def _converted(frames: Iterable[av.AudioFrame], rate: int, format: str, layout: str | None) -> Iterator[av.AudioFrame]:
+    resampler = av.AudioResampler(format, layout, rate, threads=1)
+    for frame in frames:
+        yield from resampler.resample(frame)
+    yield from resampler.resample(None)
 
 
-def array_blocks(arrays: Iterable[ArrayLike], rate: int) -> Iterator[Floats]:
-    """The same blocks from consecutive arrays, each (samples,) or (samples, channels)."""
-    if not 1000 <= rate <= 768_000:
-        raise AudioError(f"the sample rate must be from 1,000 to 768,000 Hz, got {rate}")
-    blocks = (block for array in arrays for block in _blocks(np.asarray(array), BLOCK_S * rate))
-    yield from blocks if rate == SAMPLE_RATE else resample(to_frame(block, rate) for block in blocks)
+def _samples(frame: av.AudioFrame) -> NDArray[Any]:
+    array = frame.to_ndarray()
+    return array.T if frame.format.is_planar else array.reshape(frame.samples, -1)
 
 
-def _blocks(array: NDArray[Any], step: int) -> Iterator[Floats]:
-    if array.ndim not in (1, 2) or array.dtype.kind not in "fiu":
-        raise AudioError(f"expected numbers with one or two axes, got {array.dtype} of shape {array.shape}")
-    table = array[:, None] if array.ndim == 1 else array
-    if array.size and table.shape[1] > MOST_CHANNELS:
-        raise AudioError(f"an array of shape {array.shape} has more than {MOST_CHANNELS} channels")
-    return (_to_float(table[first : first + step]) for first in range(0, len(table) * bool(array.size), step))
-
-
-def _to_float(block: NDArray[Any]) -> Floats:
+def to_float(block: NDArray[Any]) -> Floats:
+    """Integers fill their type's range. Nobody records in 64 bits: those are Python's own, and hold 16-bit samples."""
     if block.dtype.kind == "f":
-        return np.ascontiguousarray(block, np.float32)
-    half_range = 2.0 ** (8 * block.itemsize - 1)
-    scaled: Floats = np.divide(block, half_range, dtype=np.float32, order="C")
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(block, np.float32)
+    bits = 16 if block.itemsize == 8 else 8 * block.itemsize
+    scaled: Floats = np.divide(block, 2.0 ** (bits - 1), dtype=np.float32, order="C")
     return scaled - 1 if block.dtype.kind == "u" else scaled
 
 
-def to_frame(block: NDArray[Any], rate: int, layout: str | None = None) -> av.AudioFrame:
+def to_frame(block: NDArray[Any], rate: int, layout: av.AudioLayout | str | None = None) -> av.AudioFrame:
     """A frame of (samples, channels) floats."""
     format = "flt" if block.dtype == np.float32 else "dbl"
     frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), format, layout or f"{block.shape[1]} channels")

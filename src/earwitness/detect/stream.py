@@ -6,9 +6,9 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from earwitness.audio.arrays import as_array
 from earwitness.core.records import Event
 from earwitness.errors import AudioError
 
@@ -32,7 +32,7 @@ class Stream:
         """The events that these samples settle. A chunk is (samples,) or (samples, channels), of any length."""
         if not self._end.alive:
             raise AudioError("the stream is closed")
-        self._chunks.put(np.array(chunk))
+        self._chunks.put(as_array(chunk).copy())
         return self._answer()
 
     def close(self) -> list[Event]:

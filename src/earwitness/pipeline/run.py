@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from earwitness.audio.container import is_pipe, is_readable
+from earwitness.audio.container import is_pipe
+from earwitness.audio.track import is_readable
 from earwitness.core.records import Failure, Input, Progress
 from earwitness.errors import OptionError
 from earwitness.files.inputs import find_inputs

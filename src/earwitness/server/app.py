@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Annotated, Any, Literal, cast
 
-import av
 import python_multipart  # noqa: F401  FastAPI would miss it only at the first route
 import uvicorn
 from fastapi import FastAPI, Form, Request, Response, UploadFile
@@ -22,8 +21,9 @@ from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
 from starlette.exceptions import HTTPException
 
 from earwitness.audio import Recording
+from earwitness.audio.container import check_self_contained
 from earwitness.detect.detector import Detector
-from earwitness.errors import AudioError, EarwitnessError, ModelError
+from earwitness.errors import EarwitnessError, ModelError
 from earwitness.merge.result import Result
 from earwitness.output.review.page import template, write_page
 from earwitness.output.subtitles.compose import drafts
@@ -35,7 +35,6 @@ from earwitness.pipeline.pipeline import Pipeline, spelling_for
 from earwitness.server.guard import Guard, error_response
 
 ResponseFormat = Literal["json", "text", "srt", "vtt", "verbose_json"]
-_ALONE = {"protocol_whitelist": "none"}
 
 log = logging.getLogger(__name__)
 
@@ -119,11 +118,7 @@ def _on_disk(upload: UploadFile) -> Iterator[Path]:
         path = Path(folder, "upload")
         with path.open("wb") as copy:
             shutil.copyfileobj(upload.file, copy)
-        try:  # with no protocol allowed, a playlist cannot open the server's own files
-            with path.open("rb") as data, av.open(data, "r", metadata_errors="ignore", container_options=_ALONE):
-                pass
-        except (av.FFmpegError, OSError) as error:
-            raise AudioError("not an audio or video file, or damaged") from error
+        check_self_contained(path)  # a playlist could open the server's own files
         yield path
 
 
