@@ -16,7 +16,7 @@ from earwitness.core.taxonomy import SPEECH
 from earwitness.corpus.manifest import Row
 from earwitness.corpus.mixing.audio_cache import decode_all
 from earwitness.corpus.mixing.clip import Clip
-from earwitness.corpus.mixing.targets import Targets
+from earwitness.corpus.mixing.targets import Targets, to_frames
 from earwitness.detect.model_folder import BURST
 
 SENTENCE = 125  # frames
@@ -92,6 +92,10 @@ class Bank:
             sound = Sound(clip, Targets(clip, self.column, self.vocal).fill(row), row)
             if row.kind in ("event", "strong") and len(row.labels) == 1 and sound.spans:
                 by_label[row.labels[0]].append(sound)
+            if row.kind == "speech":  # a sound with the very words that it came between
+                for label in sorted(self.vocal & {name for name, _, _ in row.events}):
+                    spans = [to_frames(start, end) for name, start, end in row.events if name == label]
+                    by_label[label].append(Sound(clip, spans, row))
             if row.kind != "event":
                 by_kind[row.kind].append(sound)
         self.classes = {label: Pool(sounds) for label, sounds in by_label.items() if label in outputs[:-2]}

@@ -18,7 +18,7 @@ from earwitness.errors import EarwitnessError
 
 # Factors on a class's odds, for how common it is in recordings of speech. A network learns them as its prior.
 PRIORS = {
-    "laugh": 5.0,
+    "laugh": 4.0,
     "cough": 2.5,
     "sigh": 1.4,
     "throat_clear": 1.3,
@@ -29,11 +29,10 @@ PRIORS = {
     "groan": 0.7,
     "scream": 0.7,
     "snore": 0.7,
-    "music": 5.0,
+    "music": 4.0,
     "applause": 1.5,
-    "water": 1.3,
     "thunder": 0.6,
-    "explosion": 0.7,
+    "explosion": 0.8,
 }
 # A faint gasp is a breath, and a breath is seldom as loud as the words.
 LEVELS = {"breath": (-28, -3), "gasp": (-14, 5), "sniff": (-24, 0), "laugh": (-20, 6)}
@@ -106,7 +105,7 @@ class Scene(Sampler):
         spoken = bool(voice.samples.any())
         around = self.silence(self.frames)
         if self.mixer.background_odds:
-            for _ in range(rng.choice(3, p=[0.28, 0.46, 0.26] if self.augment else [0.25, 0.75, 0])):
+            for _ in range(rng.choice(3, p=[0.24, 0.46, 0.3] if self.augment else [0.25, 0.75, 0])):
                 self._add_background(around, spoken)
         self._add_noise(around)
         if spoken:
@@ -138,7 +137,11 @@ class Scene(Sampler):
             sound = self.recorded(self.bank.kinds["burst"], LONGEST_SPEAKER_SOUND)
         else:
             label = self._pick(self.mixer.speaker_odds)
-            sound = self.speaker_sound(label)
+            spoken = voice.targets[:, self.bank.column[taxonomy.SPEECH]].mean() > 0.5
+            if label == "laugh" and spoken and self.sometimes(0.15):
+                sound = self.chuckle(voice)
+            else:
+                sound = self.speaker_sound(label)
         faintest, loudest = -15, 5
         if self.augment and label in LEVELS:
             faintest, loudest = LEVELS[label]
@@ -219,7 +222,14 @@ class Scene(Sampler):
     def _add_breath_on_microphone(self, around: Clip, voice: Clip) -> None:
         """A headset or a lapel microphone is in the stream of air, both of plain breathing and of a laugh."""
         rng = self.rng
-        if rng.random() < 0.75:
+        style = rng.random()
+        if style < 0.4 and "breath" in self.bank.classes:
+            breath = self.recorded(self.bank.classes["breath"], 60)
+            breath.targets[breath.targets > 0] = UNKNOWN
+            wind = self.unlabelled(noises.wind(rng, np.sqrt(frame_power(breath.samples)))).at_level(0)
+            wind.add(breath.at_level(rng.uniform(-30, -8)), 0)
+            around.add(wind.at_level(rng.uniform(-18, 3)), int(rng.integers(self.frames)) - len(wind) // 2)
+        elif style < 0.8:
             flow = noises.breathing(rng, self.frames)
             around.add(self.unlabelled(noises.wind(rng, flow)).at_level(rng.uniform(-25, 3)), 0)
         if rng.random() < 0.5 and voice.samples.any():
@@ -230,8 +240,8 @@ class Scene(Sampler):
     def _record(self, scene: Clip, spoken: bool) -> Clip:
         """One microphone and one line for everything in the scene."""
         channel = {
-            effects.equalise: 0.3,
-            effects.level_out: 0.12,
+            effects.equalise: 0.2,
+            effects.level_out: 0.06,
             effects.telephone: 0.06,
             effects.muffle: 0.1,
             effects.overdrive: 0.07 if spoken else 0,

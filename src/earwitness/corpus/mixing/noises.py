@@ -54,6 +54,9 @@ def wind(rng: np.random.Generator, flow: Floats) -> Floats:
     sections = signal.butter(order, log_uniform(rng, 30, 130) * order, fs=SAMPLE_RATE, output="sos")
     gusts = flow * rng.lognormal(0, rng.uniform(0.2, 0.8), len(flow)).astype(np.float32)
     roar = signal.sosfilt(sections, rng.standard_normal(length, np.float32)) * per_sample(gusts, length)
+    if rng.random() < 0.5:  # it may flutter, much as a snore does
+        knots = rng.lognormal(0, rng.uniform(0.3, 0.9), len(flow) * int(rng.integers(2, 5)))
+        roar *= np.interp(np.arange(length), np.linspace(0, length, len(knots)), knots)
     if rng.random() < 0.4:
         roar = np.tanh(roar * rng.uniform(1, 6) / (np.abs(roar).max() + 1e-20))
     return np.asarray(roar, np.float32)

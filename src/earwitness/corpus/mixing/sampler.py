@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from earwitness.audio.levels import FRAME, frame_power
 from earwitness.core.taxonomy import SPEECH
-from earwitness.corpus.mixing import effects, synthesis
+from earwitness.corpus.mixing import effects, laughter, synthesis
 from earwitness.corpus.mixing.bank import Bank, Pool, Sound
 from earwitness.corpus.mixing.clip import UNKNOWN, Clip
 from earwitness.detect.model_folder import BURST
@@ -49,8 +49,14 @@ class Sampler:
                 other = self.sound(label, len(sound)).at_level(self.rng.uniform(-10, 0))
                 sound.add(other, int(self.rng.integers(8)))
         if label == "laugh" and self.sometimes(0.15):
-            sound = sound.with_samples(synthesis.breathy(self.rng, sound.samples))
+            sound = sound.with_samples(laughter.breathy(self.rng, sound.samples))
         return sound
+
+    def chuckle(self, speech: Clip) -> Clip:
+        """A laugh in the voice of this speech, so that a change of voice is no sign of one."""
+        laugh = self.unlabelled(laughter.chuckle(self.rng, speech.samples))
+        laugh.targets[:, [self.bank.column["laugh"], self.bank.column[BURST]]] = 1
+        return laugh
 
     def pulses(self, sound: Clip) -> Clip:
         """A loud pulse of a laugh or cough, or a few, from one dip in its level to another."""

@@ -27,13 +27,6 @@ def whispered(rng: Generator, speech: Floats) -> Floats:
     return np.asarray(whisper[: len(speech)], np.float32)
 
 
-def breathy(rng: Generator, sound: Floats) -> Floats:
-    """The same pulses of air, with little or none of the voice."""
-    air = whispered(rng, sound)
-    voice = log_uniform(rng, 0.02, 0.7) * air.std() / (sound.std() + 1e-20)
-    return np.asarray(air + voice * sound, np.float32)
-
-
 def _time(seconds: float) -> Curve:
     return np.arange(int(seconds * SAMPLE_RATE)) / SAMPLE_RATE
 

@@ -62,7 +62,7 @@ class Targets:
         """Its `events` are there, and those in `unsure` may be."""
         for events, target in ((row.more.get("unsure", []), UNKNOWN), (row.events, _certainty(row))):
             for label, start, end in events:
-                where = paint([_frames(start, end)], len(self._clip))
+                where = paint([to_frames(start, end)], len(self._clip))
                 self._mark(label, where, target)
                 if label in self._vocal:
                     self._mark(BURST, where, target)
@@ -71,7 +71,7 @@ class Targets:
 
     def _timed(self, row: Row) -> list[Run]:
         length = len(self._clip)
-        timed = [(label, _frames(start, end)) for label, start, end in row.events]
+        timed = [(label, to_frames(start, end)) for label, start, end in row.events]
         spans = [span for span in join((span for _, span in timed), SPEAKER_BRIDGE) if span[0] < min(span[1], length)]
         marked = paint(spans, length)
         vocal = paint(join((span for label, span in timed if label in self._vocal), SPEAKER_BRIDGE), length)
@@ -129,5 +129,5 @@ def _certainty(row: Row) -> float:
     return 1.0 if row.reliable else DOUBTED_LABEL
 
 
-def _frames(start: float, end: float) -> Run:
+def to_frames(start: float, end: float) -> Run:
     return round(start / FRAME_S), round(end / FRAME_S)
