@@ -112,7 +112,7 @@ class Detector:
 
     def scan(self, recording: Recording, progress: Progress | None = None, *, eager: bool = True) -> Scan:
         """One pass over a recording, for callers that also want its audio or its frame probabilities."""
-        tracker = Tracker(self.classes, self.thresholds, self.scorer.rules, self.config.kinds)
+        tracker = Tracker(self.classes, self.thresholds, self.scorer.rules, self.config.kinds, self.config.offsets)
         return Scan(recording, self.scorer.score(recording, eager), tracker, progress)
 
     def analyse(self, recording: Recording, progress: Progress | None = None) -> Result:

@@ -1,5 +1,6 @@
 """Where a curve of frame probabilities holds events: smoothing, then hysteresis."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -36,6 +37,14 @@ def built_in_kind(label: str) -> Kind:
     return "vocal" if taxonomy.is_vocal_class(label) else "background"
 
 
+def shifted(prob: float, offset: float) -> float:
+    """The probability whose logit is higher by `offset`."""
+    if not offset:
+        return prob
+    weight = prob * math.exp(offset)
+    return weight / (weight + 1 - prob)
+
+
 def find(curve: Floats, threshold: float, rules: Rules) -> list[tuple[Run, float]]:
     """The events in one whole curve, each with its smoothed peak."""
     padded = np.pad(curve, rules.smooth // 2, mode="edge")
@@ -45,10 +54,10 @@ def find(curve: Floats, threshold: float, rules: Rules) -> list[tuple[Run, float
 def smoothed(padded: Floats, rules: Rules) -> Floats:
     """The moving mean or median, wherever its whole width lies inside `padded`."""
     count = max(0, len(padded) - rules.smooth + 1)
-    shifted = [padded[shift : shift + count] for shift in range(rules.smooth)]
+    windows = [padded[shift : shift + count] for shift in range(rules.smooth)]
     if rules.median:
-        return np.asarray(np.sort(shifted, axis=0)[rules.smooth // 2])
-    return np.asarray(sum(shifted) / np.float32(rules.smooth))
+        return np.asarray(np.sort(windows, axis=0)[rules.smooth // 2])
+    return np.asarray(sum(windows) / np.float32(rules.smooth))
 
 
 def low_level(threshold: float, rules: Rules) -> float:

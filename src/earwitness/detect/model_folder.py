@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from earwitness.core import taxonomy
 from earwitness.detect.events import Kind, built_in_kind
@@ -41,6 +43,7 @@ class SoundClass:
     f1: float | None = None  # on held-out mixtures, where enough recordings were held out
     note: str = ""  # why it is off, or what else its user should know
     kind: Kind | None = None  # None for that of the built-in class of this name
+    offset: Annotated[float, msgspec.Meta(ge=-10, le=10)] = 0.0  # calibrates `prob`: see `Tracker`
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class ModelConfig:
-    """The schema of `config.json`. Version 2 has no `outputs` and no `kind`, and so takes their defaults."""
+    """The schema of `config.json`. Version 2 has no `outputs`, `kind` or `offset`, and so takes their defaults."""
 
     name: str
     licence: str
@@ -80,6 +83,10 @@ class ModelConfig:
     @property
     def kinds(self) -> dict[str, Kind]:
         return {entry.name: entry.kind or built_in_kind(entry.name) for entry in self.classes}
+
+    @property
+    def offsets(self) -> dict[str, float]:
+        return {entry.name: entry.offset for entry in self.classes}
 
     @property
     def columns(self) -> Columns:

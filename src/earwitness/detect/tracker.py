@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from earwitness.audio.levels import FRAME_S
 from earwitness.core.records import Event, Floats, in_order, within
-from earwitness.detect.events import FLOOR, RULES, Kind, Rules, built_in_kind, hysteresis, low_level, smoothed
+from earwitness.detect.events import FLOOR, RULES, Kind, Rules, built_in_kind, hysteresis, low_level, shifted, smoothed
 
 RIVAL_SHARE = 0.6  # a vocal event gives way to a likelier one that covers more of it than this
 
@@ -22,13 +22,18 @@ class Tracker:
         thresholds: Mapping[str, float],
         rules: Mapping[Kind, Rules] = RULES,
         kinds: Mapping[str, Kind] | None = None,
+        offsets: Mapping[str, float] | None = None,
     ) -> None:
-        """`labels` name the columns. Those without a threshold have no events. `kinds` replace the built-in ones."""
-        classes = [
-            _Class(label, (kinds or {}).get(label) or built_in_kind(label), column, thresholds[label])
-            for column, label in enumerate(labels)
-            if label in thresholds
-        ]
+        """`labels` name the columns. Those without a threshold have no events. `kinds` replace the built-in ones.
+
+        A class's offset is added to the logit of an event's peak to give its `prob`, on whose scale the thresholds are.
+        """
+        classes = []
+        for column, label in enumerate(labels):
+            if label in thresholds:
+                kind = (kinds or {}).get(label) or built_in_kind(label)
+                offset = (offsets or {}).get(label, 0.0)
+                classes.append(_Class(label, kind, column, shifted(thresholds[label], -offset), offset))
         self._vocal = _Group([each for each in classes if each.kind == "vocal"], rules["vocal"])
         self._background = _Group([each for each in classes if each.kind == "background"], rules["background"])
         self._held: list[Event] = []  # vocal events that may yet meet a rival
@@ -61,9 +66,11 @@ class _Class:
     label: str
     kind: Kind
     column: int
-    threshold: float
+    threshold: float  # for the peak
+    offset: float
 
-    def event(self, first: int, stop: int, prob: float) -> Event:
+    def event(self, first: int, stop: int, peak: float) -> Event:
+        prob = shifted(peak, self.offset)
         event = Event(
             label=self.label, start=round(first * FRAME_S, 2), end=round(stop * FRAME_S, 2), prob=round(prob, 3)
         )

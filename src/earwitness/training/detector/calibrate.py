@@ -1,7 +1,7 @@
 """Choosing each class's thresholds by cross-validation on held-out clips, and which classes are off."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,10 +11,11 @@ from earwitness.core import taxonomy
 from earwitness.core.records import Flags
 from earwitness.corpus.manifest import Row
 from earwitness.corpus.mixing.bank import Bank
-from earwitness.corpus.mixing.clip import Clip
-from earwitness.detect.events import Kind
+from earwitness.detect.events import Kind, shifted
 from earwitness.detect.model_folder import SoundClass
 from earwitness.detect.scorer import Scorer
+from earwitness.training.detector.confidence import fit_offsets
+from earwitness.training.detector.config import Config
 from earwitness.training.detector.hit_counts import TRUE, WRONG, Counts, ScoredClips, f_score, mixtures, plain_speech
 
 FOLDS = 4
@@ -32,25 +33,31 @@ SHRINKAGE = 0.7  # how much the mean curve of a class's kind counts beside its o
 SMOOTHING = (1, 2, 3, 2, 1)  # over neighbouring thresholds
 
 
-def calibrate(scorer: Scorer, labels: Sequence[str], dev: Bank, train: Sequence[Row], count: int) -> list[SoundClass]:
-    """`labels` are the scorer's classes, and the first columns of `dev`, from which `count` mixtures are made."""
+def calibrate(
+    scorer: Scorer, labels: Sequence[str], dev: Bank, train: Sequence[Row], config: Config
+) -> list[SoundClass]:
+    """`labels` are the scorer's classes, and the first columns of `dev`."""
     kinds: dict[str, Kind] = {label: "vocal" if label in dev.vocal else "background" for label in labels}
     folds = dev.folds(FOLDS)
-    fold_counts = []
+    mixed = []
     for index, fold in enumerate(folds):
-        seeds = range(index, max(FOLDS, count), len(folds))
-        fold_counts.append(_sweep(scorer, mixtures(fold, seeds), kinds))
-    false_tags = _sweep(scorer, plain_speech(dev), kinds)[WRONG]
+        seeds = range(index, max(FOLDS, config.calibration_mixtures), len(folds))
+        mixed.append(ScoredClips.score(scorer, mixtures(fold, seeds), kinds))
+    plain = ScoredClips.score(scorer, plain_speech(dev), kinds)
     measured = np.array([is_measurable(label, dev) for label in labels])
-    thresholds, f1 = cross_validate(np.array(fold_counts), false_tags, labels, measured, dev.vocal)
+    fold_counts = np.array([_sweep(scored) for scored in mixed])
+    thresholds, f1 = cross_validate(fold_counts, _sweep(plain)[WRONG], labels, measured, dev.vocal)
+    offsets = fit_offsets([*mixed, plain], [label for label in labels if is_measurable(label, dev)])
 
     clips = clips_by_label(train)
     doubted = clips_by_label(row for row in train if not row.reliable)
     classes = []
     for column, label in enumerate(labels):
+        offset = offsets[kinds[label]]
+        on_scale = {profile: round(shifted(peak, offset), 2) for profile, peak in thresholds[column].items()}
         held_out_f1 = round(float(f1[column]), 2) if measured[column] else None
-        entry = _verdict(label, thresholds[column], clips[label], doubted[label], held_out_f1)
-        classes.append(replace(entry, kind=kinds[label]))
+        entry = SoundClass(label, on_scale, clips[label], held_out_f1, kind=kinds[label], offset=offset)
+        classes.append(_verdict(entry, doubted[label], label in config.synthetic_classes))
     return classes
 
 
@@ -87,10 +94,9 @@ def cross_validate(
     return [dict(zip(RECALL_WEIGHT, column, strict=True)) for column in means.T.tolist()], f_score(unseen, 1.0)
 
 
-def _sweep(scorer: Scorer, clips: Iterable[Clip], kinds: Mapping[str, Kind]) -> Counts:
+def _sweep(scored: ScoredClips) -> Counts:
     """The counts at each threshold of GRID, as (4, thresholds, classes)."""
-    scored = ScoredClips.score(scorer, clips, kinds)
-    return np.stack([scored.count(dict.fromkeys(kinds, float(threshold))) for threshold in GRID], axis=1)
+    return np.stack([scored.count(dict.fromkeys(scored.kinds, float(threshold))) for threshold in GRID], axis=1)
 
 
 def _highest_thresholds(label: str, vocal: Collection[str]) -> list[float]:
@@ -120,14 +126,17 @@ def _choose(counts: Counts, is_vocal: Flags, measured: Flags, beta: float) -> ND
     return best
 
 
-def _verdict(label: str, thresholds: dict[str, float], clips: int, doubted: int, f1: float | None) -> SoundClass:
-    if clips < FEWEST_TRAINING_CLIPS:
-        return SoundClass(label, {}, clips, None, "too few recordings to train on")
-    if f1 is not None and f1 < LOWEST_F1:
-        return SoundClass(label, {}, clips, f1, "does not work on held-out recordings")
+def _verdict(entry: SoundClass, doubted: int, synthetic: bool) -> SoundClass:
+    """The class with its note, and without thresholds if it is off."""
+    if entry.clips < FEWEST_TRAINING_CLIPS and not synthetic:
+        return replace(entry, thresholds={}, f1=None, note="too few recordings to train on")
+    if entry.f1 is not None and entry.f1 < LOWEST_F1:
+        return replace(entry, thresholds={}, note="does not work on held-out recordings")
     notes = []
-    if f1 is None:
+    if synthetic:
+        notes.append("learnt mostly from synthetic sound")
+    if entry.f1 is None:
         notes.append("too few held-out recordings to measure")
-    if 2 * doubted > clips:
+    if 2 * doubted > entry.clips:
         notes.append("most labels uncertain")
-    return SoundClass(label, thresholds, clips, f1, "; ".join(notes))
+    return replace(entry, note="; ".join(notes))

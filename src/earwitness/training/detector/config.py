@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import force_setattr
 
+from earwitness.corpus.mixing.sampler import MADE_FROM_SPEECH
+from earwitness.corpus.mixing.synthesis import MAKERS
 from earwitness.detect.scorer import STRIDE
 from earwitness.files.schema import Probability, validate
 from earwitness.files.text import place, read_toml
@@ -46,6 +48,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     licence: str = "unspecified"  # of the weights; it follows from the data's
     extra_classes: tuple[str, ...] = ()  # labels of the manifest to report after the 54
     vocal_classes: tuple[str, ...] = ()  # those of them that a speaker makes
+    synthetic_classes: tuple[str, ...] = ()  # on however few their recordings, since the mixer makes them
     without_sources: tuple[str, ...] = ()  # left out of training and calibration, and then scored
     timed_share: Probability = 0.02  # examples that are cut from `strong` recordings
     steps: Positive = 6000
@@ -67,6 +70,8 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             force_setattr(self, setting, tuple(label.strip().lower() for label in getattr(self, setting)))
         if unknown := set(self.vocal_classes) - set(self.extra_classes):
             raise ValueError(f"vocal_classes names {', '.join(sorted(unknown))}, which extra_classes does not")
+        if unknown := set(self.synthetic_classes) - {*MAKERS, *MADE_FROM_SPEECH}:
+            raise ValueError(f"synthetic_classes names {', '.join(sorted(unknown))}, which the mixer cannot make")
         for frames in (self.frames, self.final_frames):
             if frames % STRIDE or frames < FEWEST_FRAMES:
                 raise ValueError(f"frames and final_frames must be multiples of {STRIDE}, from {FEWEST_FRAMES} up")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,11 +31,7 @@ class ScoredClips:
     probs: Floats
     present: Flags
     unknown: Flags
-    kinds: Mapping[str, Kind]  # of the classes, in the columns' order
-
-    @cached_property
-    def labels(self) -> list[str]:
-        return list(self.kinds)
+    kinds: Mapping[str, Kind]  # of each class, in the order of the columns
 
     @classmethod
     def score(cls, scorer: Scorer, clips: Iterable[Clip], kinds: Mapping[str, Kind]) -> "ScoredClips":
@@ -54,25 +49,33 @@ class ScoredClips:
 
     def count(self, thresholds: Mapping[str, float]) -> Counts:
         """As (4, classes). Any overlap is a hit."""
-        counts = np.zeros((4, len(self.labels)))
+        counts = np.zeros((4, len(self.kinds)))
         reported = np.zeros_like(self.present)
-        for event in self._events(thresholds):
-            frames = slice(round(event["start"] / FRAME_S), round(event["end"] / FRAME_S))
-            column = self.labels.index(event["label"])
+        for event, right in self.judged(thresholds):
+            frames, column = self._place(event)
             reported[frames, column] = True
-            if self.present[frames, column].any():
-                counts[RIGHT, column] += 1
-            elif not self.unknown[frames, column].any():
-                counts[WRONG, column] += 1
-        for column in range(len(self.labels)):
+            counts[RIGHT if right else WRONG, column] += 1
+        for column in range(len(self.kinds)):
             for first, stop in runs(self.present[:, column]):
                 counts[TRUE, column] += 1
                 if reported[first:stop, column].any():
                     counts[FOUND, column] += 1
         return counts
 
+    def judged(self, thresholds: Mapping[str, float]) -> Iterator[tuple[Event, bool]]:
+        """Each event of which the targets tell whether it is right, and whether it is."""
+        for event in self._events(thresholds):
+            place = self._place(event)
+            right = bool(self.present[place].any())
+            if right or not self.unknown[place].any():
+                yield event, right
+
+    def _place(self, event: Event) -> tuple[slice, int]:
+        frames = slice(round(event["start"] / FRAME_S), round(event["end"] / FRAME_S))
+        return frames, list(self.kinds).index(event["label"])
+
     def _events(self, thresholds: Mapping[str, float]) -> Iterator[Event]:
-        tracker = Tracker(self.labels, thresholds, kinds=self.kinds)
+        tracker = Tracker(list(self.kinds), thresholds, kinds=self.kinds)
         for first in range(0, len(self.probs), BLOCK):
             yield from tracker.add(self.probs[first : first + BLOCK])
         yield from tracker.close(len(self.probs) * FRAME_S)

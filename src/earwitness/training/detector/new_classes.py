@@ -34,7 +34,11 @@ def check_enough_clips(train: Sequence[Row], config: Config) -> None:
         raise EarwitnessError(message)
     if unreported:
         log.info("learnt but not reported, unless named in extra_classes: %s", ", ".join(unreported))
-    if scarce := [label for label in taxonomy.CLASSES if clips[label] < FEWEST_TRAINING_CLIPS]:
+    if scarce := [
+        label
+        for label in taxonomy.CLASSES
+        if clips[label] < FEWEST_TRAINING_CLIPS and label not in config.synthetic_classes
+    ]:
         log.warning("%d classes will be off, with under %d training clips each", len(scarce), FEWEST_TRAINING_CLIPS)
 
 

@@ -14,6 +14,7 @@ from earwitness.core import taxonomy
 from earwitness.corpus.manifest import Row, read_manifests
 from earwitness.corpus.mixing.bank import Bank, output_names
 from earwitness.corpus.mixing.mixer import Mixer
+from earwitness.detect.events import shifted
 from earwitness.detect.model_folder import BURST, NETWORK, REFEREE, ModelConfig
 from earwitness.detect.referee import SPAN
 from earwitness.detect.scorer import Scorer
@@ -106,7 +107,7 @@ class DetectorTraining:
         if self._referee:
             export_referee(self._referee, self._referee_outputs, reported, folder / REFEREE)
         scorer = Scorer(folder, thread_count(None))
-        classes = calibrate(scorer, self._labels, self._held_out, self._train, config.calibration_mixtures)
+        classes = calibrate(scorer, self._labels, self._held_out, self._train, config)
         check_classes_work(classes, config)
         networks = b"".join(path.read_bytes() for path in sorted(folder.glob("*.onnx")))
         name = f"{config.name}-{hashlib.sha256(networks).hexdigest()[:8]}"
@@ -120,7 +121,8 @@ class DetectorTraining:
         bank = self._bank(rows)
         scorer = Scorer(self._out, thread_count(None))
         model = ModelConfig.read(self._out)
-        thresholds = model.thresholds("balanced")
+        offsets = model.offsets
+        thresholds = {label: shifted(prob, -offsets[label]) for label, prob in model.thresholds("balanced").items()}
 
         if measurable := [label for label in thresholds if is_measurable(label, bank)]:
             mixed = mixtures(bank, range(max(1, self._config.calibration_mixtures // 4)))
