@@ -100,6 +100,7 @@ def test_rolling_captions_give_each_word_once_at_its_own_time():
     "cues",
     [
         ["one two", "one two\nthree", "three\nfour"],
+        ["one\u00a0two", "one two \nthree", "three\nfour"],
         ["one", "one\ntwo", "one\ntwo\nthree", "two\nthree\nfour"],
         ["one", "one two", "one two three", "four"],
     ],
@@ -157,6 +158,11 @@ def test_other_colons_stay_in_the_words(cues):
     assert said(*cues) == " ".join(cues)
 
 
+def test_a_few_colons_in_a_long_film_make_no_speakers():
+    cues = ["Well."] * 70 + ["Listen: no.", "Look: yes.", "他说：好"] * 2
+    assert {word.speaker for word in read_subtitles(subtitles(*cues)).words} == {None}
+
+
 def test_webex_names_its_speakers_in_the_identifiers(read):
     assert read('WEBVTT\n\n1 "Ann Lee" (42)\n00:01.000 --> 00:02.000\nHi\n').words[0].speaker == "Ann Lee"
 
@@ -172,6 +178,10 @@ def test_webex_names_its_speakers_in_the_identifiers(read):
         ("(tyres screech)", "", ["tyres_screech"]),
         ("♪ la la ♪", "la la", ["music"]),
         ("[♪♪♪]", "", ["music"]),
+        ("AND NOW SOME MUSIC", "AND NOW SOME MUSIC", []),
+        ("Take them (car keys) and the *dog* too.", "Take them (car keys) and the *dog* too.", []),
+        ("I met [Smith] there.", "I met [Smith] there.", []),
+        ("(door creaks) Who is it?", "Who is it?", ["door"]),
         ("He [the mayor] said [inaudible] (twice).", "He [the mayor] said [inaudible] (twice).", []),
     ],
 )

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from string import ascii_letters
 
 # Thai and Lao, Tibetan, Myanmar, Khmer, CJK punctuation and kana, Han, full-width forms. Korean has spaces.
 _UNSPACED = re.compile(
@@ -46,6 +47,8 @@ def letters(text: str) -> str:
 
 def needs_space(before: str, after: str) -> bool:
     """Whether two words have a space between them, where no recogniser has said so."""
+    if before[-1] in ascii_letters and after[0] in ascii_letters:  # the usual case, and quick
+        return True
     if is_unspaced(before[-1]) or is_unspaced(after[0]) or is_opening(before):
         return False
     return not (is_punctuation(after) and after[0] in ",.;:!?)]}…%”»،؟।")

@@ -17,7 +17,8 @@ LONGEST_WORD = 1000  # characters
 
 NOT_UTF8 = "not UTF-8 text: save it as UTF-8"
 
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufffe\uffff]")  # XML has no way to hold these
+# A terminal's colour codes, and the characters that XML has no way to hold.
+_CONTROL = re.compile("\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\ufffe\uffff]")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:\.\d+)?)")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 

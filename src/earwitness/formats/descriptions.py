@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from earwitness.core.class_names import any_class, known_class
 from earwitness.core.records import Event, Word, is_vocal
-from earwitness.core.taxonomy import data_table
+from earwitness.core.taxonomy import data_table, is_vocal_class
 from earwitness.core.writing import is_opening, is_punctuation, is_unspaced, usual_space
 
 LONGEST_NAME = 3  # words
@@ -65,7 +65,7 @@ def take_sounds(words: list[Word], are_captions: bool) -> tuple[list[Word], list
     events = []
     taken: set[int] = set()
     for match in _DESCRIPTION.finditer(text):
-        labels = _meaning(match[0], are_captions)
+        labels = _meaning(match[0], are_captions, _is_mid_sentence(match))
         if labels is None:
             continue
         taken.update(range(*match.span()))
@@ -79,7 +79,13 @@ def take_sounds(words: list[Word], are_captions: bool) -> tuple[list[Word], list
     return (_without(words, offsets, taken) if taken else words), events
 
 
-def _meaning(description: str, in_captions: bool) -> list[str] | None:
+def _is_mid_sentence(match: re.Match[str]) -> bool:
+    before = match.string[max(0, match.start() - 2) : match.start()].strip()
+    after = match.string[match.end() : match.end() + 2].strip()
+    return before[-1:].isalnum() and after != "" and not after[0].isupper()
+
+
+def _meaning(description: str, in_captions: bool, is_mid_sentence: bool) -> list[str] | None:
     """The classes of its sounds, which may be none, or None if it belongs to the words."""
     words = _words_of(description)
     if not words or is_note(description):
@@ -88,13 +94,18 @@ def _meaning(description: str, in_captions: bool) -> list[str] | None:
         return []
     if description.startswith("</"):  # the end of a span, whose start was the sound
         return [] if known_class(description.replace("/", "")) else None
-    is_square = description[0] in "[［【"
     labels = described_classes(description)
-    if labels and (is_square or not is_spoken(description)):
-        return labels
-    if is_square and in_captions and not is_spoken(description):
-        return sound_classes(description)
-    return None
+    if description[0] in "[［【":
+        if labels:
+            return labels
+        is_inserted = is_spoken(description) or (is_mid_sentence and description.istitle())
+        return sound_classes(description) if in_captions and not is_inserted else None
+    if not labels or is_spoken(description):
+        return None
+    if is_mid_sentence and not description.isupper() and not known_class(description):
+        # "(car keys)" and a stressed "*dog*" only mention what can make a sound.
+        return labels if all(label == "music" or is_vocal_class(label) for label in labels) else None
+    return labels
 
 
 def _words_of(description: str) -> list[str]:

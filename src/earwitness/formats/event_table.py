@@ -14,16 +14,18 @@ from earwitness.merge.result import Result
 
 UNLABELLED = "unlabelled"  # an Audacity label without text
 
+# Of two columns that could be the same thing, that with the earlier name counts.
 _HEADINGS = {
-    "file": {"filename", "file", "audio", "segmentid", "path", "filepath", "audiofile", "audiofilepath", "recording"},
-    "start": {"onset", "start", "starttime", "begin", "begintime"},
-    "end": {"offset", "end", "endtime", "stop"},
-    "duration": {"duration"},
-    "label": {"eventlabel", "label", "class", "event"},
+    "file": ("filename", "file", "audio", "segmentid", "path", "filepath", "audiofile", "audiofilepath", "recording"),
+    "start": ("onset", "start", "starttime", "begin", "begintime"),
+    "end": ("offset", "end", "endtime", "stop"),
+    "duration": ("duration",),
+    "label": ("eventlabel", "label", "class", "event"),
 }
 _PER_SECOND = {"milliseconds": 1000, "msec": 1000, "ms": 1000, "seconds": 1, "secs": 1, "sec": 1, "s": 1}
 _OTHER_UNITS = re.compile(r"\b(samples?|frames?|min|minutes?|us|µs|ns)\b")
 _TIME = re.compile(r"[-+]?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d+)?|\d+(:\d\d?){1,2}([.,]\d+)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _DELIMITERS = "\t;,| "
 _TITLE_LINES = 10
 
@@ -44,7 +46,7 @@ class _Layout:
         heading = self.header[self.columns[name]].lower() if self.header else ""
         if _OTHER_UNITS.search(heading):
             raise ValueError(f"the column {heading!r:.40} must be in seconds or milliseconds")
-        units = (unit for unit in _PER_SECOND if re.search(rf"(?<![a-z]){unit}[)\]]?$", heading))
+        units = (unit for unit in _PER_SECOND if re.search(rf"{unit}[)\]]?$", heading))
         return _PER_SECOND[next(units, "s")]
 
 
@@ -69,6 +71,7 @@ def read_event_table(text: str, path: Path) -> dict[str, list[Event]]:
     width = max(len(layout.columns), len(split_row(lines[layout.first_line], layout.delimiter)))
     units = {name: layout.per_second(name) for name in layout.columns if name not in ("file", "label")}
     events: dict[str, list[Event]] = {} if "file" in layout.columns else {"": []}
+    marks: dict[str, str] = {}
     for number, line in enumerate(lines[layout.first_line :], layout.first_line + 1):
         cells = split_row(line, layout.delimiter)
         is_frequencies = cells[:1] == ["\\"]  # Audacity puts those of a label on a line of their own
@@ -79,6 +82,7 @@ def read_event_table(text: str, path: Path) -> dict[str, list[Event]]:
             found = events.setdefault(row.get("file", ""), [])
             if any(text for name, text in row.items() if name != "file"):
                 found.append(_event(row, units))
+                _check_decimal_marks([row[name] for name in units], marks)
             elif not is_media(row.get("file", "")):
                 raise ValueError(f"neither an event nor the name of an audio file: {cells!r:.200}")
     return events
@@ -108,6 +112,14 @@ def _event(row: dict[str, str], units: dict[str, int]) -> Event:
     return Event(label=one_line(row["label"]), start=start, end=end, prob=1.0)
 
 
+def _check_decimal_marks(times: list[str], seen: dict[str, str]) -> None:
+    """`seen` gathers an example of each mark. In a table with both, one of them parts thousands."""
+    for time in times:
+        seen.update((mark, time) for mark in ".," if mark in time)
+    if len(seen) > 1 and any(_THOUSANDS.fullmatch(time) for time in seen.values()):
+        raise ValueError(f"times such as {seen['.']} and {seen[',']}: use one decimal mark, and none for thousands")
+
+
 def _find_layout(lines: list[str], path: Path) -> _Layout:
     filled = (index for index, line in enumerate(lines) if line.strip(_DELIMITERS))
     for index in islice(filled, _TITLE_LINES):
@@ -126,10 +138,10 @@ def _find_layout(lines: list[str], path: Path) -> _Layout:
 
 def _headed_columns(keys: list[str]) -> dict[str, int] | None:
     columns = {}
-    for index, key in enumerate(keys):
-        for name, known in _HEADINGS.items():
-            if any(key.removesuffix(unit) in known for unit in ("", *_PER_SECOND)):
-                columns[name] = index
+    for name, known in _HEADINGS.items():
+        spellings = (heading + unit for heading in known for unit in ("", *_PER_SECOND))
+        if found := next((spelling for spelling in spellings if spelling in keys), None):
+            columns[name] = keys.index(found)
     if "end" in columns:
         columns.pop("duration", None)
     has_times = "start" in columns and ("end" in columns or "duration" in columns)
@@ -138,7 +150,7 @@ def _headed_columns(keys: list[str]) -> dict[str, int] | None:
 
 def _bare_columns(cells: list[str], delimiter: str) -> dict[str, int] | None:
     """Those of a row of events, with or without a file."""
-    if len(cells) >= 4 and all(map(_TIME.fullmatch, cells[1:3])) and not _TIME.fullmatch(cells[0]):
+    if len(cells) >= 4 and all(map(_TIME.fullmatch, cells[1:3])):
         return {"file": 0, "start": 1, "end": 2, "label": 3}
     needed = 2 if delimiter == "\t" else 3  # an editor may trim an empty label's tab
     if len(cells) >= needed and all(map(_TIME.fullmatch, cells[:2])):

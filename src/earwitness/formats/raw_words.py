@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -76,7 +76,10 @@ def confidence(value: Any) -> float:
 
 
 def annotations(*voices: Iterable[RawWord], language: str | None = None, are_captions: bool = False) -> Annotations:
-    """Each voice keeps its order, as does each channel. Descriptions such as `(laughter)` become events."""
+    """Each voice keeps its order, as does each channel. Descriptions such as `(laughter)` become events.
+
+    The rows are used up: they are changed on the way.
+    """
     streams: dict[tuple[int, int | str | None], list[RawWord]] = defaultdict(list)
     for number, voice in enumerate(voices):
         for row in voice:
@@ -107,7 +110,9 @@ def _checked(row: RawWord) -> RawWord:
     text = without_direction_marks(printable(row.text))
     if text.strip().lower() == _SILENCE:
         text = " "
-    return replace(row, text=text, speaker=one_line(row.speaker) or None)
+    row.text = text
+    row.speaker = one_line(row.speaker) or None
+    return row
 
 
 def _channel_numbers(channels: set[int | str]) -> dict[int | str | None, int]:
@@ -198,18 +203,25 @@ def _words(rows: list[RawWord], channel: int | None) -> list[Word]:
             speaker = words[-1].speaker
         parts = _split(row.text) if _is_phrase(row) else [row.text]
         estimated = row.estimated or len(parts) > 1 or row.start is None or row.end is None
-        pace = max(0.0, end - start) / len(row.text)
+        pace = max(0.0, end - start) / text_length(row.text)
         done = 0
         for part in parts:
             check_word_length(part.strip())
             part_start = round(start + pace * done, 3)
-            done += len(part)
+            done += text_length(part)
             words.append(Word(part, part_start, round(start + pace * done, 3), speaker, channel, estimated, row.prob))
     return words
 
 
+def text_length(text: str) -> int:
+    """The same whether or not accents are stored apart from their letters."""
+    return len(unicodedata.normalize("NFC", text))
+
+
 def _split(phrase: str) -> list[str]:
     """At spaces, and between the characters of scripts that have none."""
+    if phrase.isascii():
+        return re.findall(" ?[^ ]+", phrase)
     cuts = [at for at in range(1, len(phrase)) if _begins_word(phrase[at - 1], phrase[at])]
     return [phrase[first:stop] for first, stop in pairwise([0, *cuts, len(phrase)])]
 

@@ -5,8 +5,10 @@ import re
 from dataclasses import dataclass, field
 
 from earwitness.core.writing import without_direction_marks
+from earwitness.files.text import printable
 from earwitness.formats.cues import STAMP, Cue, milliseconds, plain
 
+_SPACES = re.compile(r"[^\S\n]+")
 _VOICE_OR_TIME = re.compile(rf"<v(?:\.[^\s<>]*+)?\s++([^<>]+)>|<({STAMP})>")
 
 
@@ -49,7 +51,7 @@ class Caption:
 
     def add(self, text: str, start: int | None = None, end: int | None = None) -> None:
         """Continue the last line with plain text, which may hold line breaks."""
-        parts = [Part(piece) for piece in without_direction_marks(text).split("\n")]
+        parts = [Part(piece) for piece in _SPACES.sub(" ", without_direction_marks(printable(text))).split("\n")]
         filled = [part for part in parts if part.text.strip()]
         if filled:
             filled[0].start = start

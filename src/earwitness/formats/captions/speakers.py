@@ -8,6 +8,7 @@ from earwitness.formats.captions.lines import Caption, Line
 from earwitness.formats.descriptions import described_classes, is_note, sound_classes
 
 MOSTLY = 0.8  # where this share of the cues begin with a name, as a meeting's do, any name is believed
+OFTEN = 0.1
 
 _NEW_SPEAKER = re.compile(r">{2,3}\s*|[-‐–—](?![-–—])\s*(?!\d)|[-‐–—]\s+")
 _BEFORE_COLON = re.compile(r"\[?([^\s:：\[\]!?\"“«][^:：\[\]!?\"“«]{0,59}?)(?<!\s)\]?(?::(?:\s+|$)|：\s*)")
@@ -49,20 +50,25 @@ def _drop_mark(line: Line) -> bool:
 def _names_before_colons(captions: list[Caption], has_lower_case: bool) -> set[str]:
     """A colon also follows `Note` and `He said`, so a name must look like one or be part of a pattern."""
     unvoiced = [caption for caption in captions if not caption.lines[0].speaker]
-    opening = [name for caption in unvoiced if (name := _before_colon(caption.lines[0]))]
     counts = Counter(name for caption in unvoiced for line in caption.lines if (name := _before_colon(line)))
-    capitalised = {name for name in counts if _is_capitalised(name)}
+    if not counts:
+        return set()
     names = {name for name in counts if _is_role(name) or (has_lower_case and name.isupper())}
-    recurring = {name for name in capitalised if counts[name] > 1}
-    if len(opening) > 2 and len(opening) >= MOSTLY * len(captions):
-        names.update(opening)
-    if len(opening) > 1 and 2 * len(opening) >= len(captions):
-        names.update(capitalised.intersection(opening))
-    first = _before_colon(captions[0].lines[0]) if captions else None
-    if first in capitalised and (recurring or len(capitalised) > 1):
-        names.update(capitalised.intersection(opening))
-    if len(recurring) > 1:
-        names.update(recurring)
+    opening = [name for caption in unvoiced if (name := _before_colon(caption.lines[0]))]
+    share = len(opening) / len(captions)
+    if share >= MOSTLY and len(opening) > 2:
+        return names | set(opening)
+    capitalised = {name for name in opening if _is_capitalised(name)}
+    if share >= 0.5 and (len(opening) > 1 or (share == 1 and " " in opening[0])):
+        return names | capitalised
+    proper = {name for name in capitalised if name[0].isupper()}
+    recurring = {name for name in proper if counts[name] > 1}
+    first = _before_colon(captions[0].lines[0])
+    names_each_turn = first in recurring or (first in proper and len(proper) > 1 and share >= OFTEN)
+    if names_each_turn:
+        return names | proper
+    if len(recurring) > 1 and share >= OFTEN:
+        return names | recurring
     return names
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from earwitness.core.class_names import known_class, phrase
 from earwitness.core.records import Annotations
 from earwitness.core.writing import is_punctuation, usual_space
 from earwitness.formats.captions.lines import Caption, Line, Part
@@ -13,7 +14,7 @@ from earwitness.formats.captions.speakers import take_speakers
 from earwitness.formats.cue_parser import parse
 from earwitness.formats.cues import Subtitles
 from earwitness.formats.descriptions import described_classes, is_spoken
-from earwitness.formats.raw_words import RawWord, annotations, check_length
+from earwitness.formats.raw_words import RawWord, annotations, check_length, text_length
 
 _PARENTHESIS = re.compile(r"[(（]([^()（）.!?。]{1,80})[)）]")
 _CAPITALS = re.compile(r"[A-Z][A-Z ]{3,60}")
@@ -44,18 +45,27 @@ def _captions(subtitles: Subtitles) -> tuple[list[Caption], bool]:
     take_speakers(captions, has_lower_case)
     for caption in captions:
         for line in caption.lines:
-            _bracket_description(line, may_be_capitals=has_lower_case or len(caption.lines) == 1)
+            _bracket_description(line, has_lower_case)
     return captions, are_rolling
 
 
-def _bracket_description(line: Line, may_be_capitals: bool) -> None:
+def _bracket_description(line: Line, has_lower_case: bool) -> None:
     """A whole line in parentheses describes a sound, and so does one such as the BBC's `DOG BARKS`."""
     text = line.text.strip()
     parenthesis = _PARENTHESIS.fullmatch(text)
     if parenthesis and not is_spoken(text):
         line.parts = [Part(f"[{parenthesis[1]}]")]
-    elif may_be_capitals and _CAPITALS.fullmatch(text) and described_classes(text) and not is_spoken(text):
+    elif _CAPITALS.fullmatch(text) and _is_label(text, has_lower_case):
         line.parts = [Part(f"[{text}]")]
+
+
+def _is_label(capitals: str, has_lower_case: bool) -> bool:
+    """Where all the speech is in capitals too, only the very phrases that we write count."""
+    label = known_class(capitals)
+    if not has_lower_case:
+        return label is not None and capitals.lower() in (phrase(label), phrase(label, finite=True))
+    ends_in_verb = capitals.endswith(("S", "ING"))
+    return label is not None or (ends_in_verb and bool(described_classes(capitals)) and not is_spoken(capitals))
 
 
 def _rows(captions: list[Caption]) -> list[RawWord]:
@@ -96,7 +106,7 @@ def _shared_times(parts: list[Part], caption: Caption) -> list[tuple[float, floa
     if times[-1] is None:
         times[-1] = caption.end
     # The step between two parts is tiny but not zero, so that one may end before the next starts.
-    positions = np.cumsum([step for part in parts for step in (1e-6, len(part.text.strip()))])
+    positions = np.cumsum([step for part in parts for step in (1e-6, text_length(part.text.strip()))])
     known = [at for at, time in enumerate(times) if time is not None]
     filled = np.interp(positions, positions[known], [time for time in times if time is not None]) / 1000
     return [(filled[at], filled[at + 1], None in times[at : at + 2]) for at in range(0, len(times), 2)]

@@ -75,13 +75,15 @@ def punctuated(words: list[RawWord], text: str) -> list[RawWord]:
             elif word.text.strip() not in text:  # else the mark comes with the word beside it
                 written.append(word)
             continue
+        used_before = used
         first = used
         if found > reached:  # the text has more than the words
-            first = max(used, text.rfind(" ", 0, positions[found]), positions[found - 1] + 1)
+            space = text.rfind(" ", positions[found - 1], positions[found])
+            first = positions[found] if space < 0 else space
         reached = found + len(key)
         following = positions[reached] if reached < len(positions) else None
         used = _end_of_punctuation(text, positions[reached - 1] + 1, following)
-        is_attached = first > 0 and not text[first].isspace()
+        is_attached = first == used_before and first > 0 and not text[first].isspace()
         written.append(replace(word, text=text[first:used], is_attached=is_attached))
     return written
 

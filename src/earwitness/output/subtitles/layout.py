@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 from earwitness.output.subtitles.phrasing import Boundary, Unit
 from earwitness.output.subtitles.preset import Preset
@@ -46,18 +45,15 @@ class Draft:
     is_right_to_left: bool = False
 
 
-class _Choice(NamedTuple):
-    cost: float
-    stop: int  # the unit after the cue's last
-    lines: int
+Choice = tuple[float, int, int]  # a cue's cost, the unit after its last, and its number of lines
 
 
 def lay_out(units: list[Unit], preset: Preset) -> list[Draft]:
     """The cheapest division, by dynamic programming. A cue holds few words, so the time is linear."""
     layout = _Layout(units, preset)
-    best = [_Choice(0.0, len(units), 0)] * (len(units) + 1)  # of the units from each one on
+    best: list[Choice] = [(0.0, len(units), 0)] * (len(units) + 1)  # of the units from each one on
     for first in reversed(range(len(units))):
-        best[first] = min(_Choice(cost + best[stop].cost, stop, n) for cost, stop, n in layout.cues_from(first))
+        best[first] = min((cost + best[stop][0], stop, lines) for cost, stop, lines in layout.cues_from(first))
     drafts = []
     first = 0
     while first < len(units):
@@ -83,6 +79,9 @@ class _Layout:
         self._preset = preset
         texts = [unit.spaced_text for unit in units]
         self._widths = [0.0, *accumulate(map(preset.width, texts))]
+        # A line that begins with a unit does not show its space, and may reach this far.
+        self._margins = [width + 1 if unit.spaced else width for unit, width in zip(units, self._widths, strict=False)]
+        self._reaches = [margin + preset.line + 1e-6 for margin in self._margins]
         self._reading = [0.0, *accumulate(map(preset.reading_time, texts))]
         self._starts = [*(unit.start for unit in units), math.inf]
         self._new_line = [False, *(preset.own_line and (a.is_sound or b.is_sound) for a, b in pairwise(units)), False]
@@ -90,17 +89,17 @@ class _Layout:
         self._breaks = [0.0, *map(self._break_cost, inner), 0.0]
         self._joins = [0.0, *map(self._join_cost, inner), math.inf]
 
-    def cues_from(self, first: int) -> Iterator[_Choice]:
+    def cues_from(self, first: int) -> Iterator[Choice]:
         """Each cue that could begin here. Its lines are filled greedily, to count them."""
         cost = EACH_CUE
         lines = 1
         latest = first  # the last line could begin anywhere from `earliest` to here
         earliest = first
-        yield _Choice(cost + self._cue_cost(first, first + 1), first + 1, lines)
+        yield cost + self._cue_cost(first, first + 1), first + 1, lines
         for added in range(first + 1, len(self._units)):
             stop = added + 1
             cost += self._joins[added]
-            if self._new_line[added] or not self._fits(latest, stop):
+            if self._new_line[added] or self._widths[stop] > self._reaches[latest]:
                 lines += 1
                 earliest = added if self._new_line[added] else latest + 1
                 latest = added
@@ -109,10 +108,10 @@ class _Layout:
                 return
             line_cost = 0.0
             if lines > 1:
-                while earliest < latest and not self._fits(earliest, stop):
+                while earliest < latest and self._widths[stop] > self._reaches[earliest]:
                     earliest += 1
                 line_cost = LINE_BREAK * min(self._breaks[earliest : latest + 1])
-            yield _Choice(cost + line_cost + self._cue_cost(first, stop), stop, lines)
+            yield cost + line_cost + self._cue_cost(first, stop), stop, lines
 
     def wrap(self, first: int, stop: int, lines: int) -> tuple[float, list[int]]:
         """The cost of the best breaks into so many lines, and where each line stops."""
@@ -139,7 +138,8 @@ class _Layout:
         return cost
 
     def _line_cost(self, first: int, stop: int) -> float:
-        if stop > first + 1 and (not self._fits(first, stop) or any(self._new_line[first + 1 : stop])):
+        is_too_wide = self._widths[stop] > self._reaches[first]
+        if stop > first + 1 and (is_too_wide or any(self._new_line[first + 1 : stop])):
             return math.inf
         return UNEVEN_LINES * (self._width(first, stop) / self._preset.line) ** 2
 
@@ -174,9 +174,5 @@ class _Layout:
             cost += INNER_SENTENCE_END
         return cost
 
-    def _fits(self, first: int, stop: int) -> bool:
-        return self._width(first, stop) <= self._preset.line + 1e-6
-
     def _width(self, first: int, stop: int) -> float:
-        width = self._widths[stop] - self._widths[first]
-        return width - 1 if self._units[first].spaced else width
+        return self._widths[stop] - self._margins[first]
