@@ -35,7 +35,7 @@ def test_dialogue_in_the_centre_stands_over_the_other_channels(tmp_path, name, c
     mix[3] = 0
     mix[4] *= -1
     samples, warnings = read(write(tmp_path / name, mix, rate=48_000, codec=codec))
-    assert 2 < strength(samples, 440) / strength(samples, 1000) < 6
+    assert 5 < strength(samples, 440) / strength(samples, 1000) < 12
     assert not warnings
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from earwitness.core.records import Floats
 
-SURROUND_WEIGHT = 0.6  # of all the other channels together, where the centre has 1
+SURROUND_WEIGHT = 0.3  # of all the other channels together, where the centre has 1
 
 
 def downmix(block: Floats, centre: int | None, warn: Callable[[str], None]) -> Floats:

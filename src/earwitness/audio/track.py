@@ -87,7 +87,8 @@ class Track:
     def _check_limits(self) -> None:
         if rate := self.stream.codec_context.sample_rate:  # some streams give it only with their first frame
             check_rate(rate)
-        if self.stated_duration > max(MOST_GAPS_S, self._container.size / _FEWEST_BYTES_PER_S):
+        size = self._container.size or 0
+        if self.stated_duration > max(MOST_GAPS_S, size / _FEWEST_BYTES_PER_S):
             self._look_ahead()
 
     def _look_ahead(self) -> None:
@@ -198,7 +199,7 @@ class Track:
                     self._damaged += 1
                 failures += 1
 
-    def _frames(self, packet: av.Packet) -> list[av.AudioFrame]:
+    def _frames(self, packet: "av.Packet[av.AudioStream]") -> list[av.AudioFrame]:
         try:
             return self.stream.decode(packet)
         except av.FFmpegError:
@@ -208,14 +209,14 @@ class Track:
                 self._damaged += 1
             return []
 
-    def _is_pause(self, packet: av.Packet) -> bool:
+    def _is_pause(self, packet: "av.Packet[av.AudioStream]") -> bool:
         """Not every FFmpeg decodes the frames that stand for silence."""
         if self.codec not in _FIRST_PAUSE_TYPE or not packet.size:
             return False
         frame_type = bytes(packet)[0] >> 3 & 15
         return frame_type >= _FIRST_PAUSE_TYPE[self.codec]
 
-    def _pause(self, packet: av.Packet) -> av.AudioFrame:
+    def _pause(self, packet: "av.Packet[av.AudioStream]") -> av.AudioFrame:
         context = self.stream.codec_context
         silence = np.zeros((round(_AMR_FRAME_S * context.sample_rate), context.channels), np.float32)
         frame = to_frame(silence, context.sample_rate, context.layout)

@@ -39,7 +39,9 @@ def write_audio(
         channels = av.AudioLayout(layout).nb_channels if layout else first.shape[1]
         layout = f"{channels}c"  # the usual one for so many
     name = str(Path(target).absolute()) if isinstance(target, str | Path) else target  # never taken for a URL
-    options = {"rf64": "auto", "fflags": "+bitexact"}  # else an Ogg stream gets a random serial number
+    options = {"fflags": "+bitexact"}  # else an Ogg stream gets a random serial number
+    if container == "wav" or str(name).lower().endswith(".wav"):
+        options["rf64"] = "auto"
     if bext:
         options["write_bext"] = "1"
         tags = {**(tags or {}), **bext.room()}
