@@ -26,48 +26,51 @@ _POP_DIRECTION = "\u202c"
 def compose(result: Result, preset: Preset, *, sounds_only: bool = False, reflow: bool = False) -> Subtitles:
     """In the format of the result's own subtitles if those are kept, else as WebVTT."""
     words = result.words or []
-    language = language_of(result.language, "".join(word.word for word in words))
-    preset = preset.for_language(language.code)
     sounds = worth_a_cue(result.events, preset)
     if result.subtitles is None or reflow:
-        found = _drafts([] if sounds_only else words, sounds, preset, language, result.duration)
+        found = drafts([] if sounds_only else words, sounds, preset, result.duration, result.language)
         return Subtitles("vtt", [_cue(draft, "vtt") for draft in found])
     existing = parse(result.subtitles)
-    added = _drafts([], _unmentioned(clean(words, sounds), existing), preset, language, result.duration)
+    language = language_of(result.language, "".join(word.word for word in words)).code
+    added = drafts([], _unmentioned(clean(words, sounds), existing), preset, result.duration, language)
     taken = [(cue.start / 1000, cue.end / 1000) for cue in existing.cues]
     cues = [_cue(draft, existing.format) for draft in between(added, taken, preset, result.duration)]
     return Subtitles(existing.format, cues) if sounds_only else existing.adding(cues)
 
 
-def _drafts(words: list[Word], sounds: list[Event], preset: Preset, language: Language, duration: float) -> list[Draft]:
-    """Timed cues."""
-    drafts = []
+def drafts(
+    words: list[Word], sounds: list[Event], preset: Preset, duration: float, stated_language: str | None = None
+) -> list[Draft]:
+    """Timed cues, as plain text."""
+    language = language_of(stated_language, "".join(word.word for word in words))
+    preset = preset.for_language(language.code)
+    found = []
     announced: set[int] = set()  # a sound that goes on under several turns is announced in the first
     for turn in turns(words, sounds):
         new = [sound for sound in clean(turn.words, turn.events) if id(sound) not in announced]
         announced.update(map(id, new))
-        drafts += _turn_drafts(replace(turn, events=new), preset, language)
-    drafts.sort(key=lambda draft: draft.start)
-    _mark_new_speakers(drafts)
-    return list(timed(drafts, preset, duration))
+        found += _turn_drafts(replace(turn, events=new), preset, language)
+    found.sort(key=lambda draft: draft.start)
+    _mark_new_speakers(found)
+    return list(timed(found, preset, duration))
 
 
 def _turn_drafts(turn: Turn, preset: Preset, language: Language) -> list[Draft]:
     if turn.speaker:
         preset = preset.narrowed(max((len(_dash(word.word.strip())) for word in turn.words), default=0))
-    drafts = lay_out(units(turn.words, turn.events, preset, language), preset)
+    found = lay_out(units(turn.words, turn.events, preset, language), preset)
     turn_is_right_to_left = is_right_to_left("".join(word.word for word in turn.words))
-    for draft in drafts:
+    for draft in found:
         draft.speaker = turn.speaker
         draft.is_right_to_left = is_right_to_left(draft.words) or (
             turn_is_right_to_left and any(map(is_right_to_left, draft.words))
         )
-    return drafts
+    return found
 
 
-def _mark_new_speakers(drafts: list[Draft]) -> None:
+def _mark_new_speakers(found: list[Draft]) -> None:
     speaker = None
-    for draft in drafts:
+    for draft in found:
         if not draft.words:
             continue
         if draft.speaker and draft.speaker != speaker:
