@@ -23,7 +23,7 @@ SENTENCE = 125  # frames
 
 
 @dataclass(frozen=True)
-class Sound:
+class BankedClip:
     """A clip, and the frames in it where its sound is heard."""
 
     clip: Clip
@@ -42,7 +42,7 @@ class Pool:
     Speech is drawn by its length, since an example takes only a few seconds of it.
     """
 
-    def __init__(self, sounds: list[Sound]) -> None:
+    def __init__(self, sounds: list[BankedClip]) -> None:
         self.sounds = sounds
         sizes = [len(sound.clip) / SENTENCE if sound.row.kind == "speech" else 1.0 for sound in sounds]
         totals: defaultdict[str, float] = defaultdict(float)
@@ -57,11 +57,11 @@ class Pool:
     def __len__(self) -> int:
         return len(self.sounds)
 
-    def fold(self, index: int, count: int) -> list[Sound]:
+    def fold(self, index: int, count: int) -> list[BankedClip]:
         groups = sorted({sound.row.group or sound.row.audio for sound in self.sounds})[index::count]
         return [sound for sound in self.sounds if (sound.row.group or sound.row.audio) in groups]
 
-    def draw(self, rng: np.random.Generator) -> Sound:
+    def draw(self, rng: np.random.Generator) -> BankedClip:
         return self.sounds[int(np.searchsorted(self._odds, rng.random() * self._odds[-1]))]
 
 
@@ -89,13 +89,13 @@ class Bank:
             if not samples.any():
                 continue
             clip = Clip(samples, np.zeros((len(samples) // FRAME, len(outputs)), np.float32))
-            sound = Sound(clip, Targets(clip, self.column, self.vocal).fill(row), row)
+            sound = BankedClip(clip, Targets(clip, self.column, self.vocal).fill(row), row)
             if row.kind in ("event", "strong") and len(row.labels) == 1 and sound.spans:
                 by_label[row.labels[0]].append(sound)
             if row.kind == "speech":  # a sound with the very words that it came between
                 for label in sorted(self.vocal & {name for name, _, _ in row.events}):
                     spans = [to_frames(start, end) for name, start, end in row.events if name == label]
-                    by_label[label].append(Sound(clip, spans, row))
+                    by_label[label].append(BankedClip(clip, spans, row))
             if row.kind != "event":
                 by_kind[row.kind].append(sound)
         self.classes = {label: Pool(sounds) for label, sounds in by_label.items() if label in outputs[:-2]}

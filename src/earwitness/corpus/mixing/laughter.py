@@ -6,7 +6,7 @@ from scipy import ndimage, signal
 from earwitness.audio.levels import HOP, frame_power
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.corpus.mixing.effects import log_uniform
-from earwitness.corpus.mixing.synthesis import whispered
+from earwitness.corpus.mixing.synthesis import Curve, whispered
 
 GRAIN = 2560  # samples of a vowel that a pulse is made from
 
@@ -34,7 +34,7 @@ def chuckle(rng: np.random.Generator, speech: Floats) -> Floats:
         phase = np.linspace(0, 1, length)
         steps = np.cumsum(pitch * (1 - rng.uniform(0, 0.25) * phase) + rng.normal(0, 0.1, length))
         voice = np.interp(GRAIN / 2 + steps - steps[int(length * (0.3 + voicing / 2))], np.arange(GRAIN), vowel, 0, 0)
-        air = whispered(rng, np.resize(vowel, length))
+        air: Curve = whispered(rng, np.resize(vowel, length)).astype(float)
         air *= aspiration * vowel.std() / (air.std() + 1e-20)
         pulses.append(strength * (voice * _swell((phase - 0.3) / voicing) + air * _swell(phase)))
         pitch *= rng.uniform(0.92, 1.02)
@@ -45,6 +45,6 @@ def chuckle(rng: np.random.Generator, speech: Floats) -> Floats:
     return np.asarray(laugh, np.float32)
 
 
-def _swell(phase: Floats) -> Floats:
+def _swell(phase: Curve) -> Curve:
     """A quick rise and a slow fall between the phases 0 and 1."""
     return np.asarray(np.sin(np.pi * np.clip(phase, 0, 1) ** 0.6) ** 2)

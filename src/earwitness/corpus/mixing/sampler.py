@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from earwitness.audio.levels import FRAME, frame_power
 from earwitness.core.taxonomy import SPEECH
 from earwitness.corpus.mixing import effects, laughter, synthesis
-from earwitness.corpus.mixing.bank import Bank, Pool, Sound
+from earwitness.corpus.mixing.bank import Bank, BankedClip, Pool
 from earwitness.corpus.mixing.clip import UNKNOWN, Clip
 from earwitness.detect.model_folder import BURST
 
@@ -128,7 +128,7 @@ class Sampler:
     def recorded(self, pool: Pool, longest: int) -> Clip:
         return self.vary(self.excerpt(pool.draw(self.rng), longest), 17, 24)
 
-    def excerpt(self, sound: Sound, longest: int) -> Clip:
+    def excerpt(self, sound: BankedClip, longest: int) -> Clip:
         """One occurrence, cut tight or with some of what surrounds it."""
         first, stop = sound.spans[self.rng.integers(len(sound.spans))]
         if stop - first > longest:

@@ -18,7 +18,7 @@ from earwitness.core.class_names import any_class
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.corpus.audio_files import AudioFolder, load_clip
 from earwitness.corpus.manifest import Row, read_manifests, split_name, write_manifest
-from earwitness.corpus.mixing.bank import Bank, Sound, output_names
+from earwitness.corpus.mixing.bank import Bank, BankedClip, output_names
 from earwitness.corpus.mixing.clip import Clip
 from earwitness.corpus.tagged.plan import tag_plan
 from earwitness.corpus.tagged.word_boundaries import WordBoundary, WordBoundaryFinder
@@ -103,7 +103,7 @@ class _Draw:
     text: str
     speed: int
     boundaries: list[WordBoundary]
-    sounds: list[Sound]
+    sounds: list[BankedClip]
     bursts: list[Floats]  # the samples that are used of each sound
 
 
@@ -185,7 +185,7 @@ class _Splicer:
         change = int(self._rng.integers(-spread, spread + 1))
         return USUAL_SPEED + change if self._settings.split == "train" else USUAL_SPEED
 
-    def _burst(self, sound: Sound) -> Floats:
+    def _burst(self, sound: BankedClip) -> Floats:
         """One of the clip's sounds and those that follow it closely, from 8 dB under the speech to 4 over."""
         first, stop = sound.spans[self._rng.integers(len(sound.spans))]
         latest = first + LONGEST_SOUND

@@ -13,7 +13,7 @@ from earwitness.bursts.locator import VocalBurstLocator
 from earwitness.core.records import Floats
 from earwitness.corpus.manifest import Row
 from earwitness.corpus.mixing import effects, noises
-from earwitness.corpus.mixing.bank import Bank, Sound
+from earwitness.corpus.mixing.bank import Bank, BankedClip
 from earwitness.corpus.mixing.clip import UNKNOWN, Clip
 from earwitness.corpus.mixing.mixer import Mixer, Scene
 from earwitness.corpus.mixing.sampler import LONGEST_SPEAKER_SOUND
@@ -39,7 +39,7 @@ def examples(bank: Bank, locator: VocalBurstLocator, per_class: int, seed: int, 
         pool = bank.classes.get(label)
         if pool:
             count = min(per_class, 8 * len(pool) + 24)
-            sounds: Iterable[Sound] = pool.sounds[:count]
+            sounds: Iterable[BankedClip] = pool.sounds[:count]
             if augment:
                 sounds = (pool.draw(rng) for _ in range(count))
             for sound in sounds:
@@ -61,7 +61,7 @@ def _length(rng: np.random.Generator) -> int:
     return round(effects.log_uniform(rng, 4, LONGEST_SPEAKER_SOUND))
 
 
-def _cut(scene: Scene, sound: Sound) -> Floats:
+def _cut(scene: Scene, sound: BankedClip) -> Floats:
     rng = scene.rng
     clip = scene.excerpt(sound, LONGEST_SPEAKER_SOUND)
     if not scene.mixer.augment:
