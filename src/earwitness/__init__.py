@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from earwitness.formats.results import read_results
     from earwitness.merge.duplicates import clean
     from earwitness.merge.result import Result
+    from earwitness.merge.segments import Segment
     from earwitness.merge.transcript import rich_transcript
     from earwitness.output.options import Outputs
     from earwitness.output.sink import Summary
@@ -41,6 +42,7 @@ __all__ = [
     "Outputs",
     "ProductionBurstScorer",
     "Result",
+    "Segment",
     "Stream",
     "Summary",
     "Transcriber",
@@ -77,6 +79,7 @@ _HOMES = {
     "formats.results": ["read_results"],
     "merge.duplicates": ["clean"],
     "merge.result": ["Result"],
+    "merge.segments": ["Segment"],
     "merge.transcript": ["rich_transcript"],
     "output.options": ["Outputs"],
     "output.sink": ["Summary"],

@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save_file
 from earwitness import Transcriber, load_audio, transcribe
 from earwitness.asr.whisper import WhisperRecogniser
 from earwitness.errors import ModelError, OptionError
+from earwitness.whisper.engine import Engine
 
 from media import tone
 
@@ -65,9 +66,26 @@ def test_tiny_clips_without_the_gate(whisper_tiny, count):
 
 def test_languages(whisper_tiny):
     recogniser = WhisperRecogniser("tiny")
-    assert [recogniser.check_language(code) for code in ("EN", "zh-CN", "auto")] == ["en", "zh", None]
+    names = ["EN", "zh-CN", "english", "nb", "fil"]
+    assert [recogniser.check_language(name) for name in names] == ["en", "zh", "en", "no", "tl"]
     with pytest.raises(OptionError, match="its codes are af, "):
         recogniser.check_language("klingon")
+
+
+def test_segments_arrive_before_the_recording_is_read(transcriber, talk_samples, monkeypatch):
+    monkeypatch.setattr("earwitness.asr.whisper.FIRST_BATCH", 1)
+    samples = np.tile(talk_samples, 3)
+    whole = transcriber.transcribe(samples).segments
+    decoded = []
+    decode = Engine.decode
+    monkeypatch.setattr(Engine, "decode", lambda engine, requests: decoded.append(1) or decode(engine, requests))
+    segments = transcriber.segments(samples)
+    first = next(segments)
+    early = len(decoded)
+    assert [first, *segments] == whole
+    assert early < len(decoded)
+    assert (first.text, first.language) == ("I think we should go tomorrow.", "en")
+    assert all(0 < word.prob <= 1 for word in first.words)
 
 
 def test_a_fine_tune_in_bfloat16_shards_with_few_files(whisper_tiny, talk, tmp_path, monkeypatch):
@@ -89,7 +107,7 @@ def test_the_command(cli, whisper_tiny, talk):
     run = cli("transcribe", talk, "--asr-model", "tiny", "--language", "en", "--times", "--json", "-")
     record = json.loads(run.stdout)
     assert (run.returncode, record["version"], record["language"]) == (0, 1, "en")
-    assert [set(word) for word in record["words"][:1]] == [{"word", "start", "end"}]
+    assert [set(word) for word in record["words"][:1]] == [{"word", "start", "end", "prob", "language"}]
     assert re.search(r"<music 9\.\d\d-1\d\.\d\d> Thank you", record["transcript"])
 
 

@@ -45,7 +45,7 @@ def test_the_gpus_graphs_give_the_same_words(whisper_tiny, talk_samples, monkeyp
         )
     monkeypatch.setattr("earwitness.whisper.step.on_device", lambda x, _: onnxruntime.OrtValue.ortvalue_from_numpy(x))
     engine = Engine(models.full_name("tiny"), 1, "cuda")
-    answers = engine.decode([Request(engine.encode(talk_samples[:end], 1500), None) for end in (44_000, 110_000)])
+    answers = engine.decode([Request(engine.encode(talk_samples[:end], 1500), "en") for end in (44_000, 110_000)])
     assert ["".join(said.tokens[-2:]) for said in answers] == ["Ġtomorrow.", "Ġtoday."]
 
 

@@ -103,18 +103,47 @@ def server(whisper_tiny):
 
 
 @pytest.fixture
-def transcribe(server):
-    client = openai.OpenAI(base_url=f"{server}/v1", api_key="unused", max_retries=0)
+def client(server):
+    """It checks every answer against its own types."""
+    return openai.OpenAI(base_url=f"{server}/v1", api_key="unused", max_retries=0, _strict_response_validation=True)
+
+
+@pytest.fixture
+def transcribe(client):
     return lambda file, **options: client.audio.transcriptions.create(model="whisper-1", file=file, **options)
 
 
 def test_the_openai_client(server, transcribe, talk):
     assert server.startswith("http://127.0.0.1:")
-    full = transcribe(talk, response_format="verbose_json", timestamp_granularities=["word"], language="en")
-    assert (full.language, full.words[1].word, full.segments[0].id) == ("en", "think", 0)
+    full = transcribe(talk, response_format="verbose_json", timestamp_granularities=["word", "segment"], language="en")
+    assert (full.language, full.words[1].word, full.segments[0].id) == ("english", "think", 0)
     assert any(f"<{found['label']}>" in full.text for found in full.events)
     assert transcribe(talk).text == transcribe(talk, response_format="text").strip() == full.text
     assert "I think" in next(srt.parse(transcribe(talk, response_format="srt"))).content
+
+
+def test_granularities_choose_words_or_segments(transcribe, talk):
+    only_words = transcribe(talk, response_format="verbose_json", timestamp_granularities=["word"])
+    assert (only_words.segments, only_words.words[1].word) == (None, "think")
+    only_segments = transcribe(talk, response_format="verbose_json", timestamp_granularities=["segment"])
+    first = only_segments.segments[0]
+    assert only_segments.words is None
+    assert -1 < first.avg_logprob < 0
+    assert len(first.tokens) == 7  # I think we should go tomorrow .
+
+
+def test_a_streamed_answer_adds_up_to_the_transcript(transcribe, talk):
+    *deltas, done = transcribe(talk, stream=True)
+    assert done.type == "transcript.text.done"
+    assert "".join(event.delta for event in deltas) == done.text == transcribe(talk).text
+
+
+def test_prompts_translations_and_models(client, transcribe, talk):
+    assert "i think we should go" in transcribe(talk, prompt="well so it is all in small letters and we go on").text
+    translated = client.audio.translations.create(model="whisper-1", file=talk, response_format="verbose_json")
+    assert (translated.task, translated.language) == ("translate", "english")
+    assert "tomorrow" in translated.text
+    assert client.models.retrieve("whisper-1").id == "whisper-1"
 
 
 def test_refusals_are_openai_errors(transcribe, talk, tmp_path):
@@ -123,6 +152,7 @@ def test_refusals_are_openai_errors(transcribe, talk, tmp_path):
         (b"not audio", {}, 400, "not an audio"),
         (("list.m3u8", playlist), {}, 400, "not an audio"),
         (talk, {"language": "xx"}, 400, "no language"),
+        (talk, {"language": "xx", "stream": True}, 400, "no language"),
         (talk, {"response_format": "docx"}, 400, "response_format"),
         (bytes(600_000), {}, 413, "0.5 MB"),
         (write(tmp_path / "long.flac", 0 * tone(30), codec="flac"), {}, 413, "0.3 minutes"),

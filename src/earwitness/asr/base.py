@@ -1,8 +1,9 @@
 """What the pipeline asks of any source of words."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from earwitness.core.records import Event, Floats, Word
 
@@ -16,6 +17,19 @@ class Transcription:
     tagged: list[Event] = field(default_factory=list)  # sounds that a model wrote among the words, with its scores
     marked: list[Event] = field(default_factory=list)  # sounds that a given text names, which have no scores
     subtitles: str | None = None  # the SRT or WebVTT text that the words came from
+    untranscribed: list[tuple[float, float]] = field(default_factory=list)  # speech for which no words were found
+
+    @staticmethod
+    def joined(parts: Sequence["Transcription"]) -> "Transcription":
+        """Of a model's consecutive parts. The language is the one that most of the words are in."""
+        words = [word for part in parts for word in part.words]
+        languages = Counter(word.language for word in words)
+        return Transcription(
+            words,
+            max(languages, key=languages.__getitem__, default=None),
+            tagged=[event for part in parts for event in part.tagged],
+            untranscribed=[span for part in parts for span in part.untranscribed],
+        )
 
 
 class Recogniser(Protocol):
@@ -29,3 +43,10 @@ class Recogniser(Protocol):
 
     def recognise(self, speech: Speech) -> Transcription:
         """One recording's words. It need not read all of `speech`, and may be called from several threads."""
+
+
+@runtime_checkable
+class Incremental(Protocol):
+    """A recogniser that has some words ready before the recording ends."""
+
+    def recognise_parts(self, speech: Speech) -> Iterator[Transcription]: ...

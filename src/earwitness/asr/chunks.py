@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earwitness.audio.levels import FRAME
-from earwitness.core.intervals import paint, runs
+from earwitness.core.intervals import Run, paint, runs
 from earwitness.core.records import Floats
 
 LONGEST = 750  # frames of 40 ms
 MARGIN = 12  # frames kept on each side of speech; pauses of up to twice this stay whole
 ANY_SPEECH, SURE_SPEECH, CERTAIN_SPEECH = 0.25, 0.6, 0.98
+PHRASE_PAUSE = 7  # frames without speech that end a phrase
+FEWEST_CERTAIN = 8  # frames, about one clear syllable
 FEWEST_SURE = 2  # frames without which a chunk is not worth the risk of invented words
 
 
@@ -47,6 +50,35 @@ class Chunk:
     def certain_frames(self) -> int:
         """Real speech reaches this probability, even in noise. Sounds that are mistaken for it seldom do."""
         return int((self.speech > CERTAIN_SPEECH).sum())
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether this may well be a sound that the detector has mistaken for speech."""
+        return self.certain_frames < max(FEWEST_CERTAIN, len(self) / 50)
+
+    def phrases(self) -> list[Run]:
+        """All the frames, cut where audio was left out and in the middle of other pauses."""
+        joins = (np.flatnonzero(np.diff(self.places) > 1) + 1).tolist()
+        cuts = list(joins)
+        for first, stop in runs(self.speech <= ANY_SPEECH):
+            inside = first > 0 and stop < len(self)
+            if inside and stop - first >= PHRASE_PAUSE and not any(first <= join <= stop for join in joins):
+                cuts.append((first + stop) // 2)
+        return list(pairwise([0, *sorted(cuts), len(self)]))
+
+    def is_unbroken(self, one: Run, other: Run) -> bool:
+        """Whether no audio was left out between two spans."""
+        first = min(one[0], other[0])
+        last = max(one[1], other[1]) - 1
+        return bool(self.places[last] - self.places[first] == last - first)
+
+    def voiced(self, span: Run) -> Run:
+        """A span without the pauses at its ends. All of it, if it has no speech."""
+        first, stop = span
+        spoken = np.flatnonzero(self.speech[first:stop] > ANY_SPEECH)
+        if not len(spoken):
+            return span
+        return first + int(spoken[0]), first + int(spoken[-1]) + 1
 
     def split(self, earliest: int, latest: int) -> tuple["Chunk", "Chunk"]:
         """Cut in the clearest pause between two frames, the later of equals."""

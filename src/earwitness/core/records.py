@@ -13,8 +13,8 @@ SAMPLE_RATE = 16_000
 RESULT_VERSION = 1
 # The keys that mean something to us in a result's record.
 RECORD_KEYS = frozenset(
-    "version file error fingerprint offset duration language events looked_for words transcript spelling "
-    "track warnings models subtitles settings".split()
+    "version file error fingerprint offset duration language events looked_for words segments untranscribed "
+    "transcript spelling track warnings models subtitles settings".split()
 )
 
 Floats = NDArray[np.float32]
@@ -54,6 +54,7 @@ class Word(tuple[str, float, float]):
     channel: int | None = None
     estimated: bool = False  # its times are worked out from its neighbours or its phrase
     prob: float | None = None  # the recogniser's confidence, from 0 to 1
+    language: str | None = None
 
     _fields = ("word", "start", "end")
 
@@ -86,6 +87,8 @@ class Word(tuple[str, float, float]):
             record["estimated"] = True
         if self.prob is not None:
             record["prob"] = self.prob
+        if self.language is not None:
+            record["language"] = self.language
         return record
 
 

@@ -45,9 +45,15 @@ class StoredWord(msgspec.Struct):
     channel: int | None = None
     estimated: bool | None = None
     prob: Probability | None = None
+    language: str | None = None
 
     def __post_init__(self) -> None:
         check_word_length(str(self.word))
+
+
+class StoredSpan(msgspec.Struct):
+    start: Seconds
+    end: Seconds
 
 
 class StoredResult(msgspec.Struct):
@@ -57,7 +63,9 @@ class StoredResult(msgspec.Struct):
     version: Literal[1] = 1
     language: str | None = None
     words: list[StoredWord] | None = None
-    transcript: str | None = None  # for other programs: ours derives it again
+    segments: Any = None  # for other programs: ours derives them again
+    transcript: str | None = None  # likewise
+    untranscribed: list[StoredSpan] = []
     spelling: Spelling | None = None
     track: int = 0
     warnings: list[str] = []
@@ -130,6 +138,7 @@ def from_record(record: Any, words: bool = True) -> Outcome:
         fingerprint=stored.fingerprint,
         offset=stored.offset,
         looked_for=stored.looked_for,
+        untranscribed=[(each.start, each.end) for each in stored.untranscribed],
         more=other_keys(record, StoredResult),
     )
     if not stored.transcript or result.words is None:
@@ -172,8 +181,7 @@ def _words(stored: list[StoredWord]) -> list[Word]:
         spaced = usual_space(before, text) if word.space is None else word.space
         speaker = None if word.speaker is None else one_line(word.speaker) or None
         estimated = bool(word.estimated) or word.start is None or word.end is None
-        words.append(
-            Word(f" {text}" if spaced else text, start, max(start, end), speaker, word.channel, estimated, word.prob)
-        )
+        written = f" {text}" if spaced else text
+        words.append(Word(written, start, max(start, end), speaker, word.channel, estimated, word.prob, word.language))
         before = text
     return words

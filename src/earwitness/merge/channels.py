@@ -27,5 +27,6 @@ def unite_channels(by_channel: Sequence[Result]) -> Result:
         events=sorted(events, key=lambda event: (event["start"], event["end"])),
         words=interleave(voices) if voices else None,
         language=max(results.values(), key=lambda result: len(result.words or [])).language,
+        untranscribed=sorted(span for result in results.values() for span in result.untranscribed),
         warnings=list(dict.fromkeys(warning for result in results.values() for warning in result.warnings)),
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from earwitness.core.records import RESULT_VERSION, Event, Failure, Word, event_line
 from earwitness.core.writing import usual_space
+from earwitness.merge.segments import Segment, as_segments
 from earwitness.merge.spelling import OWN, Spelling
 
 
@@ -28,6 +29,7 @@ class Result:
     fingerprint: str | None = None  # of the file, which tells it from a namesake
     offset: float | None = None  # where in the file this part begins. Times count from there
     looked_for: list[str] | None = None  # the classes that were on, and not hidden
+    untranscribed: list[tuple[float, float]] = field(default_factory=list)  # speech for which no words were found
     more: dict[str, Any] = field(default_factory=dict)  # any other keys of the record
 
     @property
@@ -38,6 +40,11 @@ class Result:
         from earwitness.merge.turns import write_turns  # late: `detect` starts without it
 
         return write_turns(self.words, self.events, self.spelling)
+
+    @property
+    def segments(self) -> list[Segment]:
+        """The words, sentence by sentence."""
+        return as_segments(self.words or [], self.language)
 
     def __str__(self) -> str:
         return self.transcript
@@ -66,7 +73,9 @@ class Result:
 
         events = [event | {"start": moved(event["start"]), "end": moved(event["end"])} for event in self.events]
         words = self.words and [replace(word, start=moved(word.start), end=moved(word.end)) for word in self.words]
-        return replace(self, duration=moved(self.duration), events=events, words=words, offset=0.0)
+        untranscribed = [(moved(start), moved(end)) for start, end in self.untranscribed]
+        duration = moved(self.duration)
+        return replace(self, duration=duration, events=events, words=words, untranscribed=untranscribed, offset=0.0)
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` writes."""
@@ -79,6 +88,9 @@ class Result:
         }
         if self.words is not None:
             record["words"] = list(_word_records(self.words))
+            record["segments"] = [segment.to_dict() for segment in self.segments]
+            if self.untranscribed:
+                record["untranscribed"] = [{"start": start, "end": end} for start, end in self.untranscribed]
             record["transcript"] = self.transcript
             record["spelling"] = self.spelling.to_dict()
         record |= {"track": self.track, "warnings": self.warnings, "models": self.models}

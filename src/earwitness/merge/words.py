@@ -53,6 +53,7 @@ def as_words(words: Iterable[Any]) -> list[Word]:
                 channel=_detail(word, "channel"),
                 estimated=bool(_detail(word, "estimated")) or None in _fields(word),
                 prob=_known(_detail(word, "prob", "probability")),
+                language=_detail(word, "language"),
             )
         )
     return records

@@ -10,6 +10,7 @@ from earwitness.errors import FormatError
 from earwitness.merge.result import Result
 from earwitness.merge.sounds import unite
 
+NAMED_SPANS = 5
 LATE_S = 1.0  # how far past the audio's end a word may start
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,15 @@ def add_words(result: Result, transcription: Transcription, event_filter: EventF
         events=unite(result.events, event_filter(within(transcription.marked, end)), scored=False),
         language=transcription.language,
         subtitles=transcription.subtitles,
+        untranscribed=[(start, min(stop, end)) for start, stop in transcription.untranscribed],
         warnings=warnings,
         models={role: name for role, name in result.models.items() if role != "recogniser"},
     )
+
+
+def warn_of_untranscribed(result: Result) -> None:
+    spans = [f"{start:.1f}-{end:.1f} s" for start, end in result.untranscribed]
+    if len(spans) > NAMED_SPANS:
+        spans[NAMED_SPANS:] = [f"and {len(spans) - NAMED_SPANS} more"]
+    if spans:
+        log.warning("%s: speech without words at %s", result.file or "the audio", ", ".join(spans))

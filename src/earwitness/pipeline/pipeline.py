@@ -5,11 +5,11 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from earwitness.asr.base import Recogniser
+from earwitness.asr.base import Incremental, Recogniser, Transcription
 from earwitness.asr.given import GivenWords
 from earwitness.audio import Recording, Source
 from earwitness.audio.recording import check_rereadable
-from earwitness.core.records import SAMPLE_RATE, Annotations, Failure, Input, Progress, within
+from earwitness.core.records import SAMPLE_RATE, Annotations, Event, Failure, Input, Progress, within
 from earwitness.core.threads import ProcessLock
 from earwitness.detect.detector import Detector
 from earwitness.errors import OptionError
@@ -17,7 +17,7 @@ from earwitness.files.batch import process_all
 from earwitness.merge.result import Outcome, Result
 from earwitness.merge.sounds import unite
 from earwitness.merge.spelling import OWN, Spelling
-from earwitness.pipeline.add_words import add_words
+from earwitness.pipeline.add_words import add_words, warn_of_untranscribed
 from earwitness.pipeline.options import Options
 
 if TYPE_CHECKING:
@@ -75,6 +75,38 @@ class Pipeline:
             result = self._one_channel(channel(None), recogniser, progress)
         return replace(result, offset=offset, spelling=self._spelling, settings=self._settings)
 
+    def process_gradually(
+        self,
+        source: Source,
+        *,
+        sample_rate: int = SAMPLE_RATE,
+        track: int | None = None,
+        words: Annotations | None = None,
+        progress: Progress | None = None,
+    ) -> Iterator[Result]:
+        """Ever more complete results, whose words only grow. The last is that of `process`.
+
+        It is the only one where a later stage must see the whole recording.
+        """
+        recogniser, detector = self.recogniser, self.finder
+        needs_whole = words is not None or self.options.split or self._captioner
+        if needs_whole or not isinstance(recogniser, Incremental) or not isinstance(detector, Detector):
+            yield self.process(source, sample_rate=sample_rate, track=track, words=words, progress=progress)
+            return
+        recording = Recording(source, sample_rate=sample_rate, track=self.options.track if track is None else track)
+        scan = detector.scan(recording, progress)
+        parts: list[Transcription] = []
+
+        def so_far(events: list[Event]) -> Result:
+            result = _with_words(detector, recording, events, Transcription.joined(parts), recogniser.name)
+            return replace(result, spelling=self._spelling, settings=self._settings)
+
+        for part in recogniser.recognise_parts((stretch.samples, stretch.speech) for stretch in scan):
+            parts.append(part)
+            if part.words:  # the detector is ahead, and its later sounds would come before words that precede them
+                yield so_far([event for event in scan.events if event["start"] < part.words[-1].end])
+        yield so_far(scan.finish())
+
     def process_many(
         self,
         inputs: Iterable[Input | Failure],
@@ -124,11 +156,19 @@ class Pipeline:
         alone = recogniser.concurrency > 1 and recording.stated_duration > LONG_S
         with self._long_recording if alone else nullcontext():
             transcription = recogniser.recognise((stretch.samples, stretch.speech) for stretch in scan)
-        events = unite(scan.finish(), within(transcription.tagged, recording.rounded_duration))
-        result = add_words(detector.result(recording, events), transcription, detector.filter)
-        if recogniser.name:
-            result = replace(result, models=result.models | {"recogniser": recogniser.name})
+        result = _with_words(detector, recording, scan.finish(), transcription, recogniser.name)
+        warn_of_untranscribed(result)
         return result
+
+
+def _with_words(
+    detector: Detector, recording: Recording, events: list[Event], transcription: Transcription, model: str | None
+) -> Result:
+    united = unite(events, within(transcription.tagged, recording.rounded_duration))
+    result = add_words(detector.result(recording, united), transcription, detector.filter)
+    if model:
+        result = replace(result, models=result.models | {"recogniser": model})
+    return result
 
 
 def spelling_for(options: Options) -> Spelling:

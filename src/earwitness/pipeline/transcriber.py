@@ -1,11 +1,12 @@
 """The pipeline as Python users call it: once, or loaded for many recordings."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from earwitness.asr.options import BEAM
 from earwitness.audio import Recording, Source
 from earwitness.audio.container import is_pipe
 from earwitness.core.records import SAMPLE_RATE, Annotations, Input, Progress
@@ -14,6 +15,7 @@ from earwitness.errors import OptionError
 from earwitness.files.batch import as_inputs
 from earwitness.files.text import check_word_length, place
 from earwitness.merge.result import Outcome, Result
+from earwitness.merge.segments import Segment
 from earwitness.merge.words import as_words
 from earwitness.pipeline.options import Options
 from earwitness.pipeline.pipeline import Pipeline
@@ -34,6 +36,11 @@ class Transcriber:
         *,
         language: str | None = None,
         vad: bool = True,
+        beam: int = BEAM,
+        prompt: str | None = None,
+        hotwords: Sequence[str] | None = None,
+        translate: bool = False,
+        verbatim: bool = False,
         words: str | Path | None = None,
         encoding: str | None = None,
         channels: str = "mix",
@@ -67,6 +74,20 @@ class Transcriber:
         given = _given_words(source, words, self._pipeline.options)
         return self._pipeline.process(source, sample_rate=sample_rate, track=track, words=given, progress=progress)
 
+    def segments(
+        self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None
+    ) -> Iterator[Segment]:
+        """The segments of `transcribe(source)`, each as soon as it is ready. No work is done ahead of the caller."""
+        given = _given_words(source, None, self._pipeline.options)
+        segments: list[Segment] = []
+        sent = 0
+        for result in self._pipeline.process_gradually(source, sample_rate=sample_rate, track=track, words=given):
+            segments = result.segments
+            settled = segments[sent:-1]  # the last may yet grow
+            yield from settled
+            sent += len(settled)
+        yield from segments[sent:]
+
     def transcribe_many(
         self, inputs: Iterable[str | os.PathLike[str]], *, track: int | None = None
     ) -> Iterator[Outcome]:
@@ -85,6 +106,11 @@ def transcribe(
     asr_model: str | Path | None = "small",
     language: str | None = None,
     vad: bool = True,
+    beam: int = BEAM,
+    prompt: str | None = None,
+    hotwords: Sequence[str] | None = None,
+    translate: bool = False,
+    verbatim: bool = False,
     words: Words | None = None,
     encoding: str | None = None,
     channels: str = "mix",

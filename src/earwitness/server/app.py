@@ -1,17 +1,17 @@
-"""The HTTP interface: a drop-a-file page, and OpenAI's transcription endpoint."""
+"""The HTTP interface: a drop-a-file page, and OpenAI's audio endpoints."""
 
 import ipaddress
 import logging
 import shutil
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import python_multipart  # noqa: F401  FastAPI would miss it only at the first route
 import uvicorn
@@ -26,15 +26,18 @@ from earwitness.detect.detector import Detector
 from earwitness.errors import EarwitnessError, ModelError
 from earwitness.merge.result import Result
 from earwitness.output.review.page import template, write_page
-from earwitness.output.subtitles.compose import drafts
-from earwitness.output.subtitles.preset import load_preset
-from earwitness.output.subtitles.units import worth_a_cue
 from earwitness.output.writers import Export
 from earwitness.pipeline.options import Options
 from earwitness.pipeline.pipeline import Pipeline, spelling_for
+from earwitness.server import openai_shapes
+from earwitness.server.event_stream import event_stream
 from earwitness.server.guard import Guard, error_response
 
+if TYPE_CHECKING:
+    from earwitness.asr.whisper import WhisperRecogniser
+
 ResponseFormat = Literal["json", "text", "srt", "vtt", "verbose_json"]
+Granularity = Literal["word", "segment"]
 
 log = logging.getLogger(__name__)
 
@@ -71,13 +74,39 @@ def create_app(options: Options, limits: Limits, local: bool) -> FastAPI:
         if max(done, stated) > limits.seconds:
             raise HTTPException(413, f"the recording is over the limit of {limits.seconds / 60:g} minutes")
 
-    def analyse(path: Path, words: bool, language: str | None = None) -> Result:
-        check_length(0, Recording(path, track=options.track).stated_duration)
+    @contextmanager
+    def checked(upload: UploadFile) -> Iterator[Path]:
+        with _on_disk(upload) as path:
+            check_length(0, Recording(path, track=options.track).stated_duration)
+            yield path
+
+    def with_words(**chosen: Any) -> Pipeline:
+        """A request's options come before the server's."""
+        changes = {name: value for name, value in chosen.items() if value}
         with busy:
-            pipeline = without_words
-            if words:
-                pipeline = Pipeline(replace(options, language=language or options.language), detector, spelling)
+            return Pipeline(replace(options, **changes), detector, spelling)
+
+    def analyse(pipeline: Pipeline, path: Path) -> Result:
+        with busy:
             return pipeline.process(path, progress=check_length)
+
+    def gradually(upload: UploadFile, chosen: dict[str, Any]) -> Iterator[Result]:
+        with checked(upload) as path:
+            pipeline = with_words(**chosen)
+            with busy:
+                yield from pipeline.process_gradually(path, progress=check_length)
+
+    def answer(upload: UploadFile, chosen: dict[str, Any], form: ResponseFormat, details: Sequence[str]) -> Response:
+        with checked(upload) as path:
+            pipeline = with_words(**chosen)
+            result = analyse(pipeline, path)
+        if form == "json":
+            return JSONResponse({"text": result.transcript})
+        if form == "verbose_json":
+            task = "translate" if pipeline.options.translate else "transcribe"
+            engine = cast("WhisperRecogniser", pipeline.recogniser).engine
+            return JSONResponse(openai_shapes.verbose(result, task, details, engine.token_ids))
+        return PlainTextResponse(Export(result).text("txt" if form == "text" else form))
 
     @app.get("/", response_class=HTMLResponse)
     def home() -> str:
@@ -85,29 +114,44 @@ def create_app(options: Options, limits: Limits, local: bool) -> FastAPI:
 
     @app.post("/review", response_class=HTMLResponse)
     def review(file: UploadFile, words: Annotated[bool, Form()] = True) -> str:
-        with _on_disk(file) as path:
-            return write_page(replace(analyse(path, words), file=file.filename), path)
+        with checked(file) as path:
+            result = analyse(with_words() if words else without_words, path)
+            return write_page(replace(result, file=file.filename), path)
 
     @app.get("/v1/models")
     def models() -> dict[str, Any]:
-        return {"object": "list", "data": [{"id": "earwitness", "object": "model", "created": 0, "owned_by": "local"}]}
+        return {"object": "list", "data": [openai_shapes.model_record("earwitness")]}
+
+    @app.get("/v1/models/{name:path}")
+    def model(name: str) -> dict[str, Any]:
+        """The audio routes take any name, such as `whisper-1`, so every name exists."""
+        return openai_shapes.model_record(name)
 
     @app.post("/v1/audio/transcriptions")
     def transcriptions(
         file: UploadFile,
         language: Annotated[str | None, Form()] = None,
+        languages: Annotated[list[str] | None, Form(alias="languages[]")] = None,
+        prompt: Annotated[str | None, Form()] = None,
+        keywords: Annotated[list[str] | None, Form(alias="keywords[]")] = None,
         response_format: Annotated[ResponseFormat, Form()] = "json",
+        granularities: Annotated[list[Granularity] | None, Form(alias="timestamp_granularities[]")] = None,
         stream: Annotated[bool, Form()] = False,
     ) -> Response:
-        if stream:
-            raise HTTPException(400, "stream is not supported")
-        with _on_disk(file) as path:
-            result = analyse(path, True, language or None)
-        if response_format == "json":
-            return JSONResponse({"text": result.transcript})
-        if response_format == "verbose_json":
-            return JSONResponse(_verbose(result))
-        return PlainTextResponse(Export(result).text("txt" if response_format == "text" else response_format))
+        chosen = {"language": language or ",".join(languages or []), "prompt": prompt, "hotwords": keywords}
+        if not stream:
+            return answer(file, chosen, response_format, granularities or [])
+        if response_format not in ("json", "text"):
+            raise HTTPException(400, "stream needs the response_format json or text")
+        return event_stream(openai_shapes.text_events(gradually(file, chosen)))
+
+    @app.post("/v1/audio/translations")
+    def translations(
+        file: UploadFile,
+        prompt: Annotated[str | None, Form()] = None,
+        response_format: Annotated[ResponseFormat, Form()] = "json",
+    ) -> Response:
+        return answer(file, {"prompt": prompt, "translate": True}, response_format, [])
 
     return app
 
@@ -120,24 +164,6 @@ def _on_disk(upload: UploadFile) -> Iterator[Path]:
             shutil.copyfileobj(upload.file, copy)
         check_self_contained(path)  # a playlist could open the server's own files
         yield path
-
-
-def _verbose(result: Result) -> dict[str, Any]:
-    """Segments are the subtitles' cues. Whisper's own measures of a segment are not kept, and so are left out."""
-    preset, words = load_preset(), result.words or []
-    cues = drafts(words, worth_a_cue(result.events, preset), preset, result.duration)
-    return {
-        "task": "transcribe",
-        "language": result.language or "",
-        "duration": result.duration,
-        "text": result.transcript,
-        "words": [word.to_dict() for word in words],
-        "segments": [
-            {"id": index, "start": round(cue.start, 3), "end": round(cue.end, 3), "text": cue.text.replace("\n", " ")}
-            for index, cue in enumerate(cues)
-        ],
-        "events": result.events,
-    }
 
 
 def _on_error(_: Request, error: Exception) -> Response:

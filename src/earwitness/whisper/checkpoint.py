@@ -121,7 +121,7 @@ class Checkpoint:
             return str(settings["language"]).strip("<|>")
         for _, forced in settings.get("forced_decoder_ids") or []:
             if forced is not None and tokens[forced].strip("<|>") in languages:
-                return tokens[forced].strip("<|>")
+                return str(tokens[forced].strip("<|>"))
         return None
 
 

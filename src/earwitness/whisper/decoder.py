@@ -3,9 +3,10 @@
 from collections.abc import Container, Sequence
 from pathlib import Path
 
+from earwitness.core.records import Floats
 from earwitness.whisper.layout import EngineMetadata
 from earwitness.whisper.search import Hypothesis, Request, search
-from earwitness.whisper.step import KVCache, Stepper
+from earwitness.whisper.step import Feed, KVCache, Stepper
 from earwitness.whisper.vocabulary import Vocabulary
 
 
@@ -14,6 +15,11 @@ class Decoder:
         self.vocabulary = Vocabulary(metadata)
         self.stepper = Stepper(folder, len(metadata.tokens), threads, device)
         self._device = device
+
+    def identify(self, encoded: Sequence[Floats]) -> list[dict[str, float]]:
+        """The probability of each language, for inputs of one length."""
+        predictions = self.stepper.step(self.stepper.start(encoded), [[Feed([self.vocabulary.start])]] * len(encoded))
+        return [self.vocabulary.language_probs(prediction.log_probs) for (prediction,) in predictions]
 
     def decode(self, requests: Sequence[Request]) -> list[Hypothesis]:
         """For inputs of one length, on one thread. Each step gives the attention, so timing needs no second pass."""

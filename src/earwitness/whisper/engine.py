@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from earwitness.core.records import Floats
@@ -12,6 +13,8 @@ from earwitness.runtime.session import open_session
 from earwitness.whisper import build, layout, mel
 from earwitness.whisper.decoder import Decoder
 from earwitness.whisper.search import Hypothesis, Request
+
+LANGUAGE_STEPS = 100  # of the encoder's output, which are enough to tell its language
 
 
 class Engine:
@@ -25,10 +28,12 @@ class Engine:
         except (ModelError, OSError, ValueError) as error:
             raise ModelError(f"{error}: delete {self._folder} to have the engine's files built again") from error
         self.languages = metadata.languages
+        self.language = metadata.language
         self.steps = metadata.steps
         self.tags = metadata.tags
         self._bands: int = self._encoder.get_inputs()[0].shape[1]
         self._batcher = Batcher(decoder.decode, lambda request: len(request.encoded), decoder.stepper.most_rows)
+        self._identifier = Batcher(decoder.identify, len, decoder.stepper.most_rows)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process loads the engine's files for itself."""
@@ -43,11 +48,19 @@ class Engine:
     def tokenize(self, text: str) -> list[str]:
         return list(self._tokenizer.encode(text).tokens)
 
+    def token_ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text).ids)
+
     def encode(self, clip: Floats, steps: int) -> Floats:
         """(steps / 2, width). One at a time, since activations are quantised per call."""
         feeds = {"mel": mel.log_mel(clip, self._bands, steps)[None]}
         encoded: Floats = self._batcher.in_turn(lambda: self._encoder.run(None, feeds))[0][0]
         return encoded
+
+    def identify(self, parts: Sequence[Floats]) -> list[dict[str, float]]:
+        """The probability of each language in each part. A part is any stretch of the encoder's output."""
+        samples = [part[np.linspace(0, len(part) - 1, LANGUAGE_STEPS).round().astype(int)] for part in parts]
+        return self._identifier(samples)
 
     def decode(self, requests: Sequence[Request]) -> list[Hypothesis]:
         return self._batcher(requests)

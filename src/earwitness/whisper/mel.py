@@ -8,13 +8,14 @@ from earwitness.core.records import SAMPLE_RATE, Floats
 
 HOP = 160
 STEPS = 3000  # 30 s
+LONGEST_SHORT = 11 * SAMPLE_RATE  # samples that an input of half that length may hold
 _SPAN = 400
 _TAPER = np.hanning(_SPAN + 1)[:-1].astype(np.float32)
 
 
 def steps_for(samples: int) -> int:
     """An input length that Whisper reads about as well as its own 30 s. It needs silence after the speech."""
-    return STEPS // 2 if samples <= 11 * SAMPLE_RATE else STEPS
+    return STEPS // 2 if samples <= LONGEST_SHORT else STEPS
 
 
 def log_mel(samples: Floats, bands: int, steps: int = STEPS) -> Floats:

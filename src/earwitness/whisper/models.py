@@ -14,6 +14,7 @@ FILE_PATTERNS = [
     "model.safetensors",
     "model-*.safetensors",
 ]
+_SIZES = {"large": "large-v3", "large-v1": "large", "turbo": "large-v3-turbo"}
 
 
 def full_name(name: str) -> str:
@@ -21,14 +22,19 @@ def full_name(name: str) -> str:
     if "/" in name or os.sep in name or Path(name, "config.json").exists():
         return name
     size = name.removeprefix("whisper-")
-    if size == "turbo":
-        size = "large-v3-turbo"
-    return f"openai/whisper-{size}"
+    if size.startswith("distil-"):
+        return f"distil-whisper/{size}"
+    return f"openai/whisper-{_SIZES.get(size, size)}"
 
 
 def is_stock(name: str) -> bool:
     """Whether a full name is that of one of OpenAI's own models, as against a fine-tune."""
     return name.startswith("openai/")
+
+
+def translates(name: str) -> bool:
+    """Asked to translate, these models write the language that they hear, or nonsense."""
+    return not (name.endswith(("large-v3-turbo", ".en")) or name.startswith("distil-whisper/"))
 
 
 def find_checkpoint(name: str) -> Path:

@@ -5,22 +5,32 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from earwitness.core.records import SAMPLE_RATE, Floats
+from earwitness.core.records import SAMPLE_RATE, Flags, Floats
 from earwitness.whisper import mel
 
 STEP = 2 * mel.HOP
 SMOOTH = 7  # steps
+BARRED = 5.0  # the cost of a step where a token cannot be, in standard deviations of attention
 
 
 def token_times(attention: Sequence[Floats], samples: int) -> NDArray[np.float64]:
     """The second at which each (heads, steps) row's token starts, in audio of so many samples."""
-    shares = np.stack([row[:, : max(1, samples // STEP)] for row in attention])
+    steps = token_steps([row[:, : max(1, samples // STEP)] for row in attention])
+    return steps.astype(np.float64) * (STEP / SAMPLE_RATE)
+
+
+def token_steps(attention: Sequence[Floats], barred: Flags | None = None) -> NDArray[np.int64]:
+    """The step at which each token starts. `barred` is (tokens, steps): where each is known not to be."""
+    shares = np.stack(attention)
     shares /= shares.sum(axis=2, keepdims=True) + 1e-20
     shares -= shares.mean(axis=0)
     scores = (shares / (np.sqrt(np.square(shares).mean(axis=0)) + 1e-20)).mean(axis=1)
     padded = np.pad(scores, ((0, 0), (SMOOTH // 2,) * 2), mode="edge")
     smooth = np.sort(np.lib.stride_tricks.sliding_window_view(padded, SMOOTH, axis=1))[:, :, SMOOTH // 2]
-    return best_path(-smooth.astype(np.float64)).astype(np.float64) * (STEP / SAMPLE_RATE)
+    costs = -smooth.astype(np.float64)
+    if barred is not None:
+        costs[barred] = BARRED
+    return best_path(costs)
 
 
 def best_path(costs: NDArray[np.float64]) -> NDArray[np.int64]:

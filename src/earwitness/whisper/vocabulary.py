@@ -1,5 +1,7 @@
 """Whisper's tokens by id, and those that it may write."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from earwitness.core.records import Floats
@@ -24,6 +26,15 @@ class Vocabulary:
         self._without_special[special] = -np.inf
         self._without_suppressed = self._without_special.copy()
         self._without_suppressed[metadata.suppressed] = -np.inf
+
+    def opening(self, language: str, translate: bool, prompt: Sequence[str], prefix: Sequence[str]) -> list[int]:
+        """The ids that the decoder reads before it writes."""
+        tokens = ["<|startofprev|>", *prompt] if prompt else []
+        tokens.append("<|startoftranscript|>")
+        if self.languages:
+            tokens += [f"<|{language}|>", "<|translate|>" if translate else "<|transcribe|>"]
+        tokens += ["<|notimestamps|>", *prefix]
+        return [self.ids[token] for token in tokens]
 
     def penalties(self, suppress: bool) -> Floats:
         """To add to log probabilities. Special tokens are never written."""

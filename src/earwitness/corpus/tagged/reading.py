@@ -33,8 +33,8 @@ class Reading:
 class PhraseRecogniser(WhisperRecogniser):
     """Whisper writes a false start and its retake as one sentence, unless it hears them apart."""
 
-    def chunks(self, stretches: Speech, gate: bool = True) -> Iterator[Chunk]:
-        for chunk in super().chunks(stretches, gate):
+    def chunks(self, speech: Speech) -> Iterator[Chunk]:
+        for chunk in super().chunks(speech):
             pauses = [(a + b) // 2 for a, b in runs(chunk.speech < 0.5) if b - a >= PHRASE_PAUSE]
             for first, stop in pairwise([0, *pauses, len(chunk)]):
                 phrase = chunk[first:stop]

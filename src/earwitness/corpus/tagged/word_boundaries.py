@@ -53,8 +53,9 @@ class WordBoundaryFinder:
         """Of each word with the space before it: its place in the text, and its time."""
         engine = self._recogniser.engine
         tokens = engine.tokenize(" " + text)
-        encoded = engine.encode(levels.at_usual_level(samples), self._recogniser.steps_for(samples))
-        (said,) = engine.decode([Request(encoded, self._recogniser.check_language(language), tokens, max_new_tokens=0)])
+        encoded = engine.encode(levels.at_usual_level(samples), self._recogniser.reader.steps_for(samples))
+        code = self._recogniser.language_of(encoded, language)
+        (said,) = engine.decode([Request(encoded, code, tokens, max_new_tokens=0)])
         times = token_times(said.attention, len(samples))
         starts = []
         character = -1
