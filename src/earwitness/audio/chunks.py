@@ -3,8 +3,9 @@
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, BinaryIO, Literal
+
+import msgspec
 
 MOST_CHUNKS = 1000  # before the audio
 SLACK_BYTES = 512  # so little after the audio is padding
@@ -16,8 +17,7 @@ _TAG = re.compile(rb"ID3|TAG|APETAGEX|LIST|id3 ")  # these may be appended witho
 _CHUNK_NAME = re.compile(rb"[ -~]{4}")
 
 
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(msgspec.Struct, frozen=True):
     first_chunk: int
     name_bytes: int
     size_bytes: int
@@ -51,15 +51,13 @@ _LAYOUTS = {
 }
 
 
-@dataclass(frozen=True)
-class Chunk:
+class Chunk(msgspec.Struct, frozen=True):
     name: bytes
     start: int  # of its body
     size: int
 
 
-@dataclass(frozen=True)
-class Misstated:
+class Misstated(msgspec.Struct, frozen=True):
     """An audio chunk whose size is wrong."""
 
     stated: int | None  # bytes; None for a placeholder

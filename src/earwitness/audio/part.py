@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from numpy.typing import NDArray
 
 from earwitness.errors import AudioError
@@ -12,8 +12,7 @@ from earwitness.errors import AudioError
 MARGIN_S = 1  # read on each side of a part, so that the resampler's edges lie outside it
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(msgspec.Struct, frozen=True):
     """`duration` seconds from `offset`, or all that follows it. A part that overruns its recording ends with it."""
 
     offset: float = 0.0

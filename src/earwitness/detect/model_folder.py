@@ -46,8 +46,7 @@ class SoundClass:
     offset: Annotated[float, msgspec.Meta(ge=-10, le=10)] = 0.0  # calibrates `prob`: see `Tracker`
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(msgspec.Struct, frozen=True):
     """Where each track lies among a network's outputs."""
 
     classes: list[int]
@@ -140,8 +139,7 @@ class ModelConfig:
             return config
 
 
-@dataclass(frozen=True)
-class Versioned:
+class Versioned(msgspec.Struct, frozen=True):
     """What is read first, since a newer format may differ in all else."""
 
     version: int

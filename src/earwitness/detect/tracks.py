@@ -1,17 +1,16 @@
 """What every scorer gives: audio, with named tracks of frame probabilities."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
+import msgspec
 import numpy as np
 
 from earwitness.core.records import Floats
 from earwitness.detect.events import Kind, Rules
 
 
-@dataclass(frozen=True)
-class Stretch:
+class Stretch(msgspec.Struct, frozen=True):
     """Consecutive audio, and the final probabilities of its frames."""
 
     samples: Floats

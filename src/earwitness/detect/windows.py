@@ -1,9 +1,9 @@
 """Frame probabilities for a stream of any length, from overlapping windows."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from earwitness.audio import levels
@@ -22,8 +22,7 @@ class Window(NamedTuple):
     last: bool
 
 
-@dataclass(frozen=True)
-class Windowing:
+class Windowing(msgspec.Struct, frozen=True):
     """Lengths are in frames."""
 
     length: int

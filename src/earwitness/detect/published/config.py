@@ -1,7 +1,6 @@
 """That layout's classes, thresholds and hysteresis, which are spread over several files."""
 
 import json
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -22,27 +21,23 @@ _PROFILE_FILES = {"balanced": "thresholds.json", "sensitive": "thresholds_sensit
 _Ratio = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
 
-@dataclass(frozen=True)
-class _ConfigFile:
+class _ConfigFile(msgspec.Struct, frozen=True):
     classes: list[str]
     inline_classes: list[str] | None = None
     license: str = "unspecified"
-    threshold_profiles: dict[str, str] = field(default_factory=dict)
+    threshold_profiles: dict[str, str] = msgspec.field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class _DetectConfigFile:
+class _DetectConfigFile(msgspec.Struct, frozen=True):
     low_ratio: _Ratio = USUAL_LOW_RATIO
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(msgspec.Struct, frozen=True):
     thresholds: dict[str, float]  # of the classes that are on
     low_ratio: float  # an event lasts while its probability stays above this share of the threshold
 
 
-@dataclass(frozen=True)
-class PublishedConfig:
+class PublishedConfig(msgspec.Struct, frozen=True):
     classes: list[str]  # the network's outputs
     vocal: list[str] | None  # None where the files do not say
     licence: str
