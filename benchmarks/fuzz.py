@@ -10,6 +10,7 @@ import logging
 import random
 import re
 import resource
+import runpy
 import signal
 import sys
 import tempfile
@@ -39,7 +40,7 @@ FRAGMENTS = [
     *["\n\n", "-->", "WEBVTT", "NOTE", "00:00:01,000", "<00:00:01.500>", "<v A>", "<u>", "</u>", "{\\an8}", "\\N"],
     *["&#0;", "[music]", "(laughs)", "Ann: ", "- ", "1e999", "nan", "-1", "9" * 30, "\\ud800", "Dr. ", "a.wav"],
 ]
-VALUES = [None, True, 0, -1, 1e308, 10**400, float("nan"), "", " ", "x", "1", ".", "\ud800", [], {}, [[]], [{}], [None]]
+VALUES: list[Any] = [None, True, 0, -1, 1e308, 10**400, float("nan"), "", " ", "x", "1", ".", "\ud800", [], {}, [[]], [{}], [None]]
 
 WORDS = [Word(" Hello,", 0.5, 1.0, "Ann"), Word(" Dr.", 1.0, 1.5, "Ann"), Word("你", 2.0, 3.0, "Bo", prob=0.5)]
 EVENTS = [
@@ -74,10 +75,8 @@ def results(path: Path) -> None:
 
 def targets() -> dict[str, tuple[Callable[[Path], object], list[tuple[str, str]]]]:
     """Each parser, and the endings and texts of good files for it."""
-    sys.path.append(str(Path(__file__).parents[1] / "tests"))
-    from transcripts import SHAPES
-
-    shapes = {name: shape if isinstance(shape, str) else json.dumps(shape) for name, shape in SHAPES.items()}
+    samples = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "transcripts.py"))["SHAPES"]
+    shapes = {name: shape if isinstance(shape, str) else json.dumps(shape) for name, shape in samples.items()}
     written = Export(RESULT).text
     tags = [("csv", "class,tag\nlaugh,(ha)\nmusic,<...>"), ("json", '{"laugh": "(ha)"}'), ("toml", 'laugh = "(ha)"')]
     preset = 'line = 30\nlines = 3\nlongest = 5\ngap = 0.1\nhide = ["cough"]\n[languages.ja]\nunspaced_line = 9'
