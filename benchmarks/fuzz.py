@@ -40,7 +40,26 @@ FRAGMENTS = [
     *["\n\n", "-->", "WEBVTT", "NOTE", "00:00:01,000", "<00:00:01.500>", "<v A>", "<u>", "</u>", "{\\an8}", "\\N"],
     *["&#0;", "[music]", "(laughs)", "Ann: ", "- ", "1e999", "nan", "-1", "9" * 30, "\\ud800", "Dr. ", "a.wav"],
 ]
-VALUES: list[Any] = [None, True, 0, -1, 1e308, 10**400, float("nan"), "", " ", "x", "1", ".", "\ud800", [], {}, [[]], [{}], [None]]
+VALUES: list[Any] = [
+    None,
+    True,
+    0,
+    -1,
+    1e308,
+    10**400,
+    float("nan"),
+    "",
+    " ",
+    "x",
+    "1",
+    ".",
+    "\ud800",
+    [],
+    {},
+    [[]],
+    [{}],
+    [None],
+]
 
 WORDS = [Word(" Hello,", 0.5, 1.0, "Ann"), Word(" Dr.", 1.0, 1.5, "Ann"), Word("你", 2.0, 3.0, "Bo", prob=0.5)]
 EVENTS = [

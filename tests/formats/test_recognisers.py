@@ -1,7 +1,7 @@
 """Each recogniser's quirks."""
 
 import pytest
-from transcripts import ROWS, google, keyed, piece, rev, speechmatics
+from transcripts import ROWS, azure_words, google, keyed, piece, rev, speechmatics
 
 from earwitness.errors import FormatError
 
@@ -125,6 +125,12 @@ def test_azures_phrases_are_put_in_order_with_their_channels(read):
     found = read({"recognizedPhrases": phrases})
     assert transcript(found) == "channel 0: Hello.\nchannel 1: Hi there.\nchannel 0: Bye."
     assert found.words[-1] == (" Bye.", 60.5, 61.5)
+
+
+def test_azures_spoken_words_lend_their_times_to_the_displayed_text(read):
+    words = azure_words("word", [("add", 0, 1), ("two", 1, 2), ("hundred", 2, 3), ("grams", 3, 4)])
+    found = read({"recognizedPhrases": [{"nBest": [{"display": "Add 200 grams.", "words": words}]}]})
+    assert found.words == [(" Add", 0, 1), (" 200", 1, 3), (" grams.", 3, 4)]
 
 
 def test_revs_speakers_and_atmospherics(read):

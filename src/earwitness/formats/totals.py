@@ -1,8 +1,9 @@
 """A table of each class's count and seconds in each file."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from earwitness.core.intervals import join
 from earwitness.core.records import Failure
@@ -17,27 +18,39 @@ def class_totals(result: Result) -> dict[str, Total]:
     spans = defaultdict(list)
     for event in result.events:
         spans[event["label"]].append((event["start"], event["end"]))
-    return {label: (len(found), round(sum(b - a for a, b in join(found)), 3)) for label, found in spans.items()}
+    totals = {}
+    for label, found in spans.items():
+        seconds = sum(end - start for start, end in join(found))
+        totals[label] = (len(found), round(seconds, 3))
+    return totals
+
+
+class _Row(NamedTuple):
+    file: str
+    duration: float | None
+    totals: dict[str, Total]
+    error: str = ""
 
 
 class Totals:
     def __init__(self) -> None:
-        self._files: list[tuple[str, float | None, dict[str, Total], str]] = []
+        self._rows: list[_Row] = []
 
     def add(self, outcome: Result | Failure) -> None:
         if isinstance(outcome, Failure):
-            self._files.append((outcome.file, None, {}, outcome.error))
+            self._rows.append(_Row(outcome.file, None, {}, outcome.error))
         else:
-            self._files.append((outcome.file or "", outcome.duration, class_totals(outcome), ""))
+            self._rows.append(_Row(outcome.file or "", outcome.duration, class_totals(outcome)))
 
     def text(self, delimiter: str) -> str:
         """A row for each file, and two columns for each class that any has. A failed file has empty cells."""
-        labels = sorted({label for _, _, totals, _ in self._files for label in totals})
+        labels = sorted({label for row in self._rows for label in row.totals})
+        headings = [f"{label}_{measure}" for label in labels for measure in ("count", "seconds")]
+        header: list[object] = ["file", "duration", *headings, "error"]
+        return table_text(chain([header], (_cells(row, labels) for row in self._rows)), delimiter)
 
-        def rows() -> Iterator[list[object]]:
-            yield ["file", "duration", *(f"{label}_{of}" for label in labels for of in ("count", "seconds")), "error"]
-            for file, duration, totals, error in self._files:
-                absent = (None, None) if error else (0, 0)
-                yield [Path(file), duration, *(n for label in labels for n in totals.get(label, absent)), error]
 
-        return table_text(rows(), delimiter)
+def _cells(row: _Row, labels: list[str]) -> list[object]:
+    absent = (None, None) if row.error else (0, 0)
+    numbers = [number for label in labels for number in row.totals.get(label, absent)]
+    return [Path(row.file), row.duration, *numbers, row.error]

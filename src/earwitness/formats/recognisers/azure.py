@@ -9,7 +9,7 @@ from earwitness.core.records import Annotations
 from earwitness.files.schema import validate
 from earwitness.formats.raw_words import RawWord, annotations, word_time
 from earwitness.formats.recognisers.fields import Confidence, Milliseconds, Name, Text, Time, end_of
-from earwitness.formats.recognisers.repairs import punctuated
+from earwitness.formats.recognisers.repairs import as_displayed
 
 _ISO_DURATION = re.compile(r"PT(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
@@ -98,4 +98,4 @@ def _rows(phrase: _Phrase) -> list[RawWord]:
         text = word.display_text or word.text or word.word or ""
         prob = scores.get(word.span, best.confidence) if word.confidence is None else word.confidence
         rows.append(RawWord(text, *word.span, phrase.speaker, phrase.channel, prob))
-    return rows if best.display_words else punctuated(rows, best.display)
+    return rows if best.display_words else as_displayed(rows, best.display)

@@ -2,13 +2,16 @@
 
 import re
 from dataclasses import replace
+from difflib import SequenceMatcher
 from statistics import fmean
+from typing import NamedTuple
 
 from earwitness.core.writing import is_opening, is_punctuation, is_unspaced
 from earwitness.formats.raw_words import RawWord, check_length
 
 OUTSIDE_S = 0.1  # words that lie this far outside their segment are on another clock
 FURTHEST_SKIP = 200  # letters of a text that its words may leave out
+LONGEST_DISPLAY = 2000  # words: matching them takes more than linear time
 
 _SPECIAL_TOKEN = re.compile(r"\[_\w+\]|<\|.*\|>")
 
@@ -53,63 +56,101 @@ def inside_segment(pieces: list[RawWord], start: float | None, end: float | None
     return [replace(piece, start=moved(piece.start), end=moved(piece.end), estimated=True) for piece in pieces]
 
 
+def as_displayed(words: list[RawWord], text: str) -> list[RawWord]:
+    """One phrase's words as its text writes them, which may be `200 g.` for `two hundred grams`."""
+    tokens = text.split()
+    if not tokens or len(tokens) > LONGEST_DISPLAY or any(map(is_unspaced, text)):
+        return punctuated(words, text)
+    matcher = SequenceMatcher(None, [_letters(word.text) for word in words], [_letters(token) for token in tokens])
+    written = []
+    for kind, first, stop, first_token, stop_token in matcher.get_opcodes():
+        said = words[first:stop]
+        shown = tokens[first_token:stop_token]
+        if kind == "equal":
+            written += [replace(word, text=f" {token}") for word, token in zip(said, shown, strict=True)]
+        elif kind == "replace":
+            written.append(replace(said[0], text=f" {' '.join(shown)}", end=said[-1].end))
+        elif kind == "insert":
+            written.append(replace(words[0], text=f" {' '.join(shown)}", start=None, end=None, prob=None))
+        else:
+            written += [replace(word, text=f" {word.text}") for word in said]
+    return written
+
+
 def punctuated(words: list[RawWord], text: str) -> list[RawWord]:
     """Bare words with the capitals, punctuation and spacing of their text. One that the text lacks stays as it is."""
-    if text and not is_unspaced(text[0]):
-        text = f" {text}"
-    positions = [at for at, character in enumerate(text) if character.isalnum()]
-    letters = _letters(text)
+    reader = _TextReader(text)
     keys = [_letters(word.text) for word in words]
     written = []
-    reached = 0  # in the letters
-    used = 0  # in the text
     for word, key, next_key in zip(words, keys, [*keys[1:], ""], strict=False):
-        found = _find(letters, key, next_key, reached)
-        if found is not None and not letters.startswith(next_key or " ", found + len(key)):
-            last = positions[found + len(key) - 1]
-            if text[last + 1 : last + 2].isalnum() and not is_unspaced(text[last]):
-                found = None  # it is only the start of another word
-        if found is None:
-            if key:
-                written.append(replace(word, text=word.text if is_unspaced(key[0]) else f" {word.text}"))
-            elif word.text.strip() not in text:  # else the mark comes with the word beside it
+        if not key:
+            if word.text.strip() not in text:  # else the mark comes with the word beside it
                 written.append(word)
-            continue
-        used_before = used
-        first = used
-        if found > reached:  # the text has more than the words
-            space = text.rfind(" ", positions[found - 1], positions[found])
-            first = positions[found] if space < 0 else space
-        reached = found + len(key)
-        following = positions[reached] if reached < len(positions) else None
-        used = _end_of_punctuation(text, positions[reached - 1] + 1, following)
-        is_attached = first == used_before and first > 0 and not text[first].isspace()
-        written.append(replace(word, text=text[first:used], is_attached=is_attached))
+        elif found := reader.take(key, next_key):
+            written.append(replace(word, text=found.text, is_attached=found.is_attached))
+        else:
+            written.append(replace(word, text=word.text if is_unspaced(key[0]) else f" {word.text}"))
     return written
+
+
+class _Written(NamedTuple):
+    text: str
+    is_attached: bool
+
+
+class _TextReader:
+    """Goes through a text, finding each word by its letters alone."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text if not text or is_unspaced(text[0]) else f" {text}"
+        self._letters = _letters(text)
+        self._positions = [at for at, character in enumerate(self._text) if character.isalnum()]
+        self._letters_read = 0
+        self._text_read = 0
+
+    def take(self, key: str, next_key: str) -> _Written | None:
+        """The next word that has these letters, with the marks round it."""
+        found = self._find(key, next_key)
+        if found is None:
+            return None
+        first = self._text_read
+        is_attached = first > 0 and not self._text[first].isspace()
+        if found > self._letters_read:  # the text has more than the words
+            space = self._text.rfind(" ", self._positions[found - 1], self._positions[found])
+            first = self._positions[found] if space < 0 else space
+            is_attached = False
+        self._letters_read = found + len(key)
+        self._text_read = self._end_of_marks()
+        return _Written(self._text[first : self._text_read], is_attached)
+
+    def _find(self, key: str, next_key: str) -> int | None:
+        """A word that is not next in the text is believed further on only if the word after it follows there too."""
+        start = self._letters_read
+        both = key + next_key
+        if self._letters.startswith(both, start):
+            return start
+        if self._letters.startswith(key, start) and self._ends_word(start + len(key)):
+            return start
+        found = self._letters.find(both, start, start + FURTHEST_SKIP + len(both))
+        return None if found < 0 else found
+
+    def _ends_word(self, letters: int) -> bool:
+        last = self._positions[letters - 1]
+        return is_unspaced(self._text[last]) or not self._text[last + 1 : last + 2].isalnum()
+
+    def _end_of_marks(self) -> int:
+        """Where the marks after the last letter that was read end, and those of the next word begin."""
+        if self._letters_read == len(self._letters):
+            return len(self._text.rstrip())
+        stop = self._positions[self._letters_read - 1] + 1
+        end = self._positions[self._letters_read]
+        last_space = self._text.rfind(" ", stop, end)
+        if last_space >= 0:
+            end = last_space
+        while end > stop and (self._text[end - 1].isspace() or is_opening(self._text[end - 1])):
+            end -= 1
+        return end
 
 
 def _letters(text: str) -> str:
     return "".join(character.lower()[0] for character in text if character.isalnum())
-
-
-def _find(letters: str, key: str, next_key: str, reached: int) -> int | None:
-    """A word that is not next in the text is believed further on only if the word after it follows there too."""
-    if not key:
-        return None
-    if letters.startswith(key, reached):
-        return reached
-    found = letters.find(key + next_key, reached, reached + FURTHEST_SKIP + len(key + next_key))
-    return None if found < 0 else found
-
-
-def _end_of_punctuation(text: str, stop: int, following: int | None) -> int:
-    """Where the marks after a word's last letter end, and those of the word at `following` begin."""
-    if following is None:
-        return len(text.rstrip())
-    end = following
-    last_space = text.rfind(" ", stop, following)
-    if last_space >= 0:
-        end = last_space
-    while end > stop and (text[end - 1].isspace() or is_opening(text[end - 1])):
-        end -= 1
-    return end

@@ -33,7 +33,9 @@ class _Word(_Timed):
     score: Confidence | None = None  # WhisperX
     confidence: Confidence | None = None
     conf: Confidence | None = None  # Vosk's words, likewise
-    channel: int | None = None
+    channel: int | str | None = None
+    speaker_id: Name | None = None  # ElevenLabs' words, in its export by segments
+    type: Any = None
     t_dtw: float | None = None  # only whisper.cpp has it, and its words are tokens
 
     def __post_init__(self) -> None:
@@ -117,7 +119,8 @@ def _row(word: _Word, speaker: str | None = None) -> RawWord:
     text = word.punctuated_word or word.word or word.text or ""
     scores = (word.probability, word.score, word.confidence, word.conf)
     prob = next((score for score in scores if score is not None), None)
-    return RawWord(text, word.start, word.stop, word.speaker or speaker, word.channel, prob)
+    speaker = word.speaker or word.speaker_id or speaker
+    return RawWord(text, word.start, word.stop, speaker, word.channel, prob, is_sound=word.type == "audio_event")
 
 
 def _words_beside_text(words: list[_Word], document: _Document) -> list[RawWord]:

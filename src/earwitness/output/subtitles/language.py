@@ -1,11 +1,11 @@
 """Which language subtitles are in, and its words that decide where they may break."""
 
-import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
+from earwitness.core.languages import language_code
 from earwitness.core.taxonomy import data_table
 
 _SAMPLE = 5000  # characters that show a text's script
@@ -26,12 +26,6 @@ class Language:
     abbreviations: frozenset[str]
     openers: frozenset[str]
     ordinals: bool
-
-
-def language_code(name: str) -> str:
-    """`ja`, from `ja-JP`, `jpn` or `Japanese`."""
-    code = re.split("[-_]", name.strip().lower())[0]
-    return next((known for known, entry in data_table("breaks").items() if code in entry["names"]), code)
 
 
 def language_of(stated: str | None, text: str) -> Language:

@@ -9,11 +9,11 @@ from unicodedata import category, combining, east_asian_width
 from msgspec import Meta
 
 from earwitness.core.class_names import any_class, phrase
+from earwitness.core.languages import language_code
 from earwitness.core.taxonomy import data_table
 from earwitness.errors import OptionError
 from earwitness.files.schema import validate
 from earwitness.files.text import one_line, place, read_toml
-from earwitness.output.subtitles.language import language_code
 
 WIDE_WORDS = 0.4  # a full-width character takes as long to read as this part of a word
 
