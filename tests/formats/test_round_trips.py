@@ -19,7 +19,7 @@ from hypothesis import given
 from earwitness import save
 from earwitness.core.records import Word
 from earwitness.corpus.manifest import read_manifest
-from earwitness.corpus.sources import import_data
+from earwitness.corpus.sources.importer import import_data
 from earwitness.errors import FormatError
 from earwitness.formats.reader import read_annotations
 from earwitness.formats.results import from_record
