@@ -92,6 +92,16 @@ def test_dcase(data):
     assert run.skipped == {"no audio file of that name": ["gone.wav"]}
 
 
+def test_labels_are_not_given_to_a_namesake_in_another_folder(data):
+    wavs(data, "mon/other.wav", "tue/rec.wav")
+    (data / "mon" / "labels.csv").write_text("rec.wav,0.1,0.2,cough\nother.wav,0.1,0.2,cough\n")
+    (data / "labels.csv").write_text("wed/rec.wav,0.3,0.4,sneeze\ntue/rec.wav,0.5,0.6,laugh\n")
+    rows, run = imported("dcase", data)
+    events = {Path(row.audio).name: row.events for row in rows}
+    assert events == {"rec.wav": [("laugh", 0.5, 0.6)], "other.wav": [("cough", 0.1, 0.2)]}
+    assert run.skipped == {"no audio file of that name": ["wed/rec.wav", "rec.wav"]}
+
+
 def test_audioset_tables(data):
     wavs(data, "a_b-c.wav")
     (data / "strong.tsv").write_text(

@@ -91,10 +91,13 @@ def test_filling_retries_and_resumes(cli, tmp_path, language_model):
     command = ("data", "fill", "plan.jsonl", "--out", "script.jsonl", "--url", url, "--model", "any")
     assert cli(*command, OPENAI_API_KEY="secret").returncode == 1
     first = read_script(tmp_path / "script.jsonl")
+    records = [json.loads(line) for line in (tmp_path / "script.jsonl").read_text().splitlines()]
+    (tmp_path / "script.jsonl").write_text("\n".join(json.dumps(record | {"note": "mine"}) for record in records))
     language_model.whistles = True
     assert cli(*command).returncode == 0
     whole = read_script(tmp_path / "script.jsonl")
     assert set(first) < set(whole)
+    assert (tmp_path / "script.jsonl").read_text().count('"note": "mine"') == len(first)
     assert [number for number, _ in whole] == list(range(1, 11))
     assert "Bearer secret" not in language_model.keys
     with pytest.raises(OptionError, match="--url"):

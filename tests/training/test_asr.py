@@ -10,6 +10,8 @@ import transformers
 from safetensors.numpy import load_file
 
 from earwitness import load_audio, transcribe
+from earwitness.audio.levels import at_usual_level
+from earwitness.core.intervals import runs
 from earwitness.corpus.manifest import Row, read_manifest, write_manifest
 from earwitness.corpus.tagged.splice import SpliceSettings, splice_manifests
 from earwitness.corpus.utterances import read_utterances
@@ -94,6 +96,10 @@ def test_ctc_learns_tags_and_letters_as_new_symbols(manifest, small_ctc, tmp_pat
     train_asr([manifest], tmp_path / "m", AsrSettings(base=small_ctc, epochs=300, learning_rate=3e-3))
     (said,) = transcribe_with(str(tmp_path / "m"), read_utterances(manifest)[:1], None, "cpu")
     assert said.text.lower() == read_utterances(manifest)[0].text.lower().replace(".", "")
+    model, samples = families.load(str(tmp_path / "m")), load_audio(said.path)
+    path = model.best_path(model.logits(at_usual_level(samples)).detach()).numpy()
+    (frames,) = runs(path == model.tokenizer.convert_tokens_to_ids("[chuckle]"))
+    assert np.array(frames) * len(samples) / 16_000 / len(path) == pytest.approx(said.times[0], abs=0.15)
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(manifest, small_ctc, tmp_path, monkeypatch):
@@ -114,7 +120,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(manifest, small_ctc, tmp_path, mo
     assert (train("whole") == whole).all()
 
 
-def test_another_encoder_decoder_fits(manifest, tmp_path):
+def test_another_encoder_decoder_fits(manifest, tmp_path, train_command):
     symbols = ["<unk>", "<s>", "</s>", *"▁abcdefghijklmnopqrstuvwxyzI.[]"]
     tokenizer = transformers.LlamaTokenizer({symbol: at for at, symbol in enumerate(symbols)}, [])
     sizes = {
@@ -129,7 +135,8 @@ def test_another_encoder_decoder_fits(manifest, tmp_path):
         transformers.Wav2Vec2FeatureExtractor(),
     ):
         part.save_pretrained(tmp_path / "base")
-    train_asr([manifest], tmp_path / "m", AsrSettings(base=str(tmp_path / "base"), epochs=3, learning_rate=1e-2))
+    schedule = ["--epochs", 3, "--learning-rate", 1e-2]
+    train_command("asr", manifest, "--out", tmp_path / "m", "--base", tmp_path / "base", *schedule)
     before, after = (load_file(tmp_path / name / "model.safetensors") for name in ("base", "m"))
     changed = {name.split(".")[-2] for name in before if (before[name] != after[name]).any()}
     assert changed == {"q_proj", "k_proj", "v_proj", "o_proj", "fc1", "fc2"}
@@ -147,7 +154,9 @@ def test_ctc_learns_a_timed_tag_on_its_frames_and_names_a_sound_once(small_ctc):
     family.model.eval()
     labels = [family.labels("a [cough]", "en")]
     untimed, timed, mismatched = (family.loss(clips, labels, [t]) for t in ((), ((0.5, 0.9),), ((0, 1), (1, 2))))
+    usual = family.model(**family._inputs(clips), labels=torch.tensor(labels)).loss / len(labels[0])
     assert timed > untimed == mismatched
+    assert untimed.item() == pytest.approx(usual.item())
     blank, (cough, laugh) = (
         family.tokenizer.pad_token_id,
         family.tokenizer.convert_tokens_to_ids(["[cough]", "[laugh]"]),

@@ -16,7 +16,6 @@ from earwitness.errors import EarwitnessError
 from earwitness.training.bursts import captioner
 from earwitness.training.bursts.captioner import CaptionerSettings, Clap, train_captioner
 from earwitness.training.bursts.namer import train_namer
-from earwitness.training.convert import convert
 
 from media import tone
 
@@ -39,7 +38,7 @@ def manifest(tmp_path_factory, talk_samples):
 
 
 @pytest.mark.parametrize("own", [True, False])
-def test_a_trained_namer_names(manifest, tmp_path, talk_samples, own):
+def test_a_trained_namer_names(manifest, tmp_path, train_command, capsys, own):
     encoder = str(tmp_path / "encoder")
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
@@ -56,7 +55,9 @@ def test_a_trained_namer_names(manifest, tmp_path, talk_samples, own):
     cuts = list(sounds(np.random.default_rng(1)).values())
     assert [n["label"] for n in VocalBurstNamer(tmp_path / "m").classify(cuts, None)] == ["hum", "sniff"]
     assert VocalBurstPipeline(tmp_path / "m", captioner=None).namer.classes == ["hum", "sniff", "whisper", "no_burst"]
-    assert train_namer([manifest], tmp_path / "m", None, None if own else encoder, per_class=24, steps=100) == report
+    same = ["--per-class", 24, "--steps", 100, "--encoder", "" if own else encoder]
+    train_command("namer", manifest, "--out", tmp_path / "m", *same)
+    assert "accuracy 1.0" in capsys.readouterr().out
     with pytest.raises(EarwitnessError, match="per_class 24, not 800"):
         train_namer([manifest], tmp_path / "m")
     config = tmp_path / "m" / "config.json"
@@ -104,7 +105,7 @@ def test_clap_compares_each_clip_with_its_own_caption(small_clap):
     assert cosines.diag().tolist() != pytest.approx(cosines.flip(1).diag().tolist(), abs=1e-4)
 
 
-def test_clap_chooses_the_checkpoint_in_place_of_the_loss(manifest, tmp_path, whisper_tiny, small_clap, monkeypatch):
+def test_clap_chooses_the_checkpoint(manifest, tmp_path, whisper_tiny, small_clap, monkeypatch, train_command):
     similarities, weights = iter([0.9, 0.2, 0.6, 0.4]), []
     validate = captioner._CaptionTuner.validate
 
@@ -115,10 +116,12 @@ def test_clap_chooses_the_checkpoint_in_place_of_the_loss(manifest, tmp_path, wh
     monkeypatch.setattr(captioner._CaptionTuner, "validate", remembering)
     monkeypatch.setattr(captioner, "LONGEST_CAPTION", 4)
     monkeypatch.setattr(Clap, "similarities", lambda _, clips, captions: [next(similarities)] * len(clips))
-    settings = CaptionerSettings(base="tiny", epochs=1, batch=4, seconds=1, validate_every=4, clap=small_clap[0])
-    train_captioner(manifest, tmp_path / "m", settings)
+    settings = "--base tiny --epochs 1 --batch 4 --seconds 1 --validate-every 4".split()
+    train_command("captioner", manifest, "--out", tmp_path / "m", "--clap", small_clap[0], *settings)
     history = json.loads((tmp_path / "m" / "history.json").read_text())
     assert min(history, key=lambda figures: figures["loss"])["step"] == 3
+    with pytest.raises(EarwitnessError, match=r"clap .*, not null"):
+        train_command("captioner", manifest, "--out", tmp_path / "m", *settings)
     kept = load_file(tmp_path / "m" / "model.safetensors")["model.decoder.layer_norm.weight"]
     assert [torch.equal(kept, weight) for weight in weights] == [False, False, True, False]
 
@@ -148,11 +151,13 @@ class Laion(nn.Module):
         return self.out(self.temporal(states.transpose(1, 2)).transpose(1, 2)).sigmoid().ravel()
 
 
-def test_laions_locator_converts(tmp_path, whisper_tiny, talk_samples):
+def test_laions_locator_converts(tmp_path, whisper_tiny, talk_samples, train_command):
     torch.manual_seed(0)
     network = Laion(whisper_tiny).eval().requires_grad_(False)
     torch.save(network.state_dict(), tmp_path / "model.pt")
-    convert(str(tmp_path), tmp_path / "locator")
+    train_command("convert", tmp_path, "--out", tmp_path / "locator")
+    with pytest.raises(EarwitnessError, match="not empty"):
+        train_command("convert", tmp_path, "--out", tmp_path / "locator")
     locator = VocalBurstLocator(tmp_path / "locator")
     curve = locator.frame_probs(talk_samples)[1]
     expected = network(talk_samples).reshape(-1, 2).mean(1).numpy()[: len(curve)]

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 
 from earwitness.core.records import SAMPLE_RATE, Floats
+from earwitness.corpus.utterances import Times
 from earwitness.errors import OptionError
 from earwitness.merge.tag_text import tag_names
 from earwitness.training.asr.base import SpeechModel
-from earwitness.training.tuning import shorten
+from earwitness.training.tuning import IGNORED, shorten
 
 LORA_RANK = 8
 LORA_ALPHA = 32
@@ -54,6 +56,12 @@ class AutoregressiveModel(SpeechModel):
         if ids[-1:] != [config.eos_token_id]:
             ids.append(config.eos_token_id)
         return ids
+
+    def loss(self, clips: Sequence[Floats], labels: Sequence[list[int]], times: Sequence[Times]) -> torch.Tensor:
+        rows = [torch.tensor(ids, dtype=torch.long) for ids in labels]
+        padded = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=IGNORED)
+        loss: torch.Tensor = self.model(**self._inputs(clips), labels=padded.to(self.model.device)).loss
+        return loss
 
     def recognise(self, clips: Sequence[Floats], language: str) -> list[str]:
         limit = min(MOST_TOKENS, 20 + TOKENS_PER_S * max(map(len, clips)) // SAMPLE_RATE)

@@ -12,7 +12,6 @@ import transformers
 from earwitness.core.records import SAMPLE_RATE, Floats
 from earwitness.corpus.utterances import Times
 from earwitness.errors import ModelError, OptionError, error_line
-from earwitness.training.tuning import IGNORED
 
 
 class SpeechModel(ABC):
@@ -51,9 +50,8 @@ class SpeechModel(ABC):
     @abstractmethod
     def recognise(self, clips: Sequence[Floats], language: str) -> list[str]: ...
 
-    def loss(self, clips: Sequence[Floats], labels: Sequence[list[int]], times: Sequence[Times]) -> torch.Tensor:
-        loss: torch.Tensor = self._forward(clips, labels).loss
-        return loss
+    @abstractmethod
+    def loss(self, clips: Sequence[Floats], labels: Sequence[list[int]], times: Sequence[Times]) -> torch.Tensor: ...
 
     def save(self, out: Path) -> None:
         for part in (self._merged_model(), self.tokenizer, self.features):
@@ -61,11 +59,6 @@ class SpeechModel(ABC):
 
     def _merged_model(self) -> Any:
         return self.model
-
-    def _forward(self, clips: Sequence[Floats], labels: Sequence[list[int]]) -> Any:
-        rows = [torch.tensor(ids, dtype=torch.long) for ids in labels]
-        padded = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=IGNORED)
-        return self.model(**self._inputs(clips), labels=padded.to(self.model.device))
 
     def _inputs(self, clips: Sequence[Floats]) -> Any:
         padding = "max_length" if self.is_whisper else "longest"

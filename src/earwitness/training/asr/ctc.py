@@ -1,5 +1,6 @@
 """Speech models that give a symbol for each frame, such as wav2vec2."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ from earwitness.training.tuning import IGNORED
 
 UNDER_BLANK = 6  # a sound has been a blank until now, so its new symbol's logit starts this far under the blank's
 SOUND_BRIDGE = 10  # frames of pause that do not end a sound
+RULED_OUT = -30.0  # a logit. It is finite, so that a row whose letters have no room beside its sounds still teaches
 
 
 class CtcModel(SpeechModel):
@@ -37,7 +39,7 @@ class CtcModel(SpeechModel):
         tags = sorted({f"[{name}]" for text in texts for name in tag_names(text)})
         self.tokenizer.add_tokens([*new_letters, *tags])
         # A masked stretch could hide a whole sound.
-        self.model.config.update({"apply_spec_augment": False, "ctc_zero_infinity": True, "ctc_loss_reduction": "mean"})
+        self.model.config.update({"apply_spec_augment": False})
         self._grow_vocabulary()
         if hasattr(self.model, "freeze_feature_encoder"):
             self.model.freeze_feature_encoder()
@@ -52,19 +54,27 @@ class CtcModel(SpeechModel):
         return [token for token in self._encode(" ".join(words)) if token != self.tokenizer.unk_token_id]
 
     def loss(self, clips: Sequence[Floats], labels: Sequence[list[int]], times: Sequence[Times]) -> torch.Tensor:
-        """Where a sound's times are known, its frames learn its symbol too. CTC alone takes far longer to find it."""
-        output = self._forward(clips, labels)
-        targets = torch.full(output.logits.shape[:2], IGNORED, device=output.logits.device)
-        frames_per_s = targets.shape[1] * SAMPLE_RATE / max(map(len, clips))
-        tag_ids = self._tag_ids()
-        for row, ids, spans in zip(targets, labels, times, strict=True):
-            tags = [token for token in ids if token in tag_ids]
-            if len(tags) == len(spans):
-                for tag, (start, end) in zip(tags, spans, strict=True):
-                    row[round(start * frames_per_s) : round(end * frames_per_s)] = tag
-        on_frames = F.cross_entropy(output.logits.float().transpose(1, 2), targets, reduction="sum")
-        loss: torch.Tensor = output.loss + on_frames / max(1, sum(map(len, labels)))
-        return loss
+        """Where a sound's times are known, its frames learn its symbol too. CTC alone takes far longer to find it.
+
+        CTC then aligns the letters round those frames. Free to put letters inside them, it would undo what they learn.
+        """
+        inputs = self._inputs(clips)
+        logits = self.model(**inputs).logits.float()
+        frames = logits.shape[1]
+        longest = max(map(len, clips))
+        timed = self._timed_tags(labels, times, frames, frames * SAMPLE_RATE / longest).to(logits.device)
+        on_frames = F.cross_entropy(logits.transpose(1, 2), timed, reduction="sum")
+
+        symbols = torch.arange(logits.shape[2], device=logits.device)
+        ruled_out = (timed != IGNORED)[:, :, None] & (symbols != timed[:, :, None])
+        log_probs = logits.masked_fill(ruled_out, RULED_OUT).log_softmax(2).transpose(0, 1)
+        heard = [frames] * len(clips)
+        if "attention_mask" in inputs:  # a model that takes no mask learns to leave its padding blank
+            heard = [math.ceil(frames * len(clip) / longest) for clip in clips]
+        targets = torch.tensor([token for ids in labels for token in ids], dtype=torch.long, device=logits.device)
+        blank = self.model.config.pad_token_id
+        ctc = F.ctc_loss(log_probs, targets, heard, list(map(len, labels)), blank, zero_infinity=True)  # type: ignore[arg-type]
+        return ctc + on_frames / max(1, len(targets))
 
     def recognise(self, clips: Sequence[Floats], language: str) -> list[str]:
         """One at a time, since padding changes what many of these models hear."""
@@ -87,6 +97,19 @@ class CtcModel(SpeechModel):
                 frames = slice(start + first, start + stop)
                 path[frames] = tags[tag_probs[frames].sum(0).argmax()]
         return path
+
+    def _timed_tags(
+        self, labels: Sequence[list[int]], times: Sequence[Times], frames: int, frames_per_s: float
+    ) -> torch.Tensor:
+        """As (clips, frames): the tag of the sound in each frame, or IGNORED."""
+        timed = torch.full((len(labels), frames), IGNORED)
+        tag_ids = self._tag_ids()
+        for row, ids, spans in zip(timed, labels, times, strict=True):
+            tags = [token for token in ids if token in tag_ids]
+            if len(tags) == len(spans):
+                for tag, (start, end) in zip(tags, spans, strict=True):
+                    row[round(start * frames_per_s) : round(end * frames_per_s)] = tag
+        return timed
 
     def _grow_vocabulary(self) -> None:
         """Give the output layer a row for each new symbol, copied from the blank's."""
