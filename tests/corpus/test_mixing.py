@@ -89,8 +89,8 @@ def test_only_what_a_timed_source_marks_is_a_negative(manifest):
 
 
 def test_sounds_in_speech_are_marked_and_doubts_are_left_out(manifest):
-    unsure = {"unsure": [["music", 0, 1]]}
-    row = Row(str(manifest.with_name("0.wav")), "train", "speech", events=[("laugh", 1, 2)], more=unsure)
+    unsure = [("music", 0, 1)]
+    row = Row(str(manifest.with_name("0.wav")), "train", "speech", events=[("laugh", 1, 2)], unsure=unsure)
     bank = Bank([row], output_names([row]), manifest.parent / "cache")
     targets = bank.kinds["speech"].sounds[0].clip.targets
     columns = [bank.column[name] for name in ("laugh", "burst", "music", "snore")]

@@ -28,7 +28,7 @@ def test_a_tag_takes_the_likeliest_stretch_and_the_rest_is_in_doubt():
     guessed = guess(row, ("laugh", 10, 20, 0.15), ("laugh", 50, 60, 0.3), ("cough", 80, 90, 0.9), ("breath", 0, 9, 1))
     assert (guessed.kind, guessed.reliable) == ("speech", False)
     assert guessed.events == [("laugh", 1.96, 2.44)]
-    assert [label for label, _, _ in guessed.more["unsure"]] == ["laugh", "cough"]
+    assert [label for label, _, _ in guessed.unsure] == ["laugh", "cough"]
 
 
 def test_a_row_with_a_tag_that_is_not_heard_stays_untimed():

@@ -85,11 +85,11 @@ def align(
 
 @app.add
 def label(
-    manifest: Annotated[Path, Argument(help="A manifest with clips of kind `burst`.")],
+    manifest: Annotated[Path, Argument(help="A manifest with clips of kind `burst` or `tagged`.")],
     out: options.NewManifest,
     model: options.Model = None,
 ) -> None:
-    """Model-label the vocal bursts whose type is unknown."""
+    """Model-label vocal bursts of unknown type, and the times of tags."""
     from earwitness.corpus.manifest import read_manifest, write_manifest
     from earwitness.corpus.pseudo_labels import guess_labels
     from earwitness.detect.detector import Detector

@@ -33,6 +33,7 @@ class Row:
     labels: list[str] = field(default_factory=list)
     reliable: bool = True
     events: list[Timed] = field(default_factory=list)
+    unsure: list[Timed] = field(default_factory=list)  # sounds that may be in `speech`
     complete_for: list[str] = field(default_factory=list)
     text: str = ""
     lang: str = ""
@@ -134,6 +135,7 @@ def _row(record: Any, folder: Path) -> Row:
         kind=kind,
         labels=labels,
         events=events,
+        unsure=[timed(_keyword(label), start, end) for label, start, end in row.unsure],
         complete_for=[_keyword(label) for label in row.complete_for],
         more=more,
     )

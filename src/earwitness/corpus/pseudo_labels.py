@@ -72,4 +72,4 @@ def _timed(row: Row, curves: dict[str, Floats]) -> Row | None:
         events += heard[label][:count]
     unsure = [span for name, spans in heard.items() if name not in taxonomy.IN_ANY_SPEECH for span in spans]
     unsure = [span for span in unsure if span not in events]
-    return replace(row, kind="speech", events=events, more=row.more | {"unsure": unsure})
+    return replace(row, kind="speech", events=events, unsure=unsure)

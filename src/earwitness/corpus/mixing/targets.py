@@ -60,7 +60,7 @@ class Targets:
 
     def _sounds_in_speech(self, row: Row) -> None:
         """Its `events` are there, and those in `unsure` may be."""
-        for events, target in ((row.more.get("unsure", []), UNKNOWN), (row.events, _certainty(row))):
+        for events, target in ((row.unsure, UNKNOWN), (row.events, _certainty(row))):
             for label, start, end in events:
                 where = paint([to_frames(start, end)], len(self._clip))
                 self._mark(label, where, target)
