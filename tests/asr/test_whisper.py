@@ -231,6 +231,13 @@ def test_a_chunk_in_small_letters_is_read_again_after_an_example():
     assert text(recognise(ScriptedEngine([ENGLISH], careless))) == ENGLISH.text
 
 
+@pytest.mark.parametrize(("beam", "log_prob", "widths"), [(None, -0.1, [1]), (None, -0.6, [1, 5]), (1, -0.6, [1])])
+def test_by_default_a_beam_is_spent_only_where_greedy_is_unsure(beam, log_prob, widths):
+    engine = ScriptedEngine([ENGLISH], log_prob=log_prob)
+    assert_whole(engine, recognise(engine, beam=beam))
+    assert [request.beam for request in engine.requests] == widths
+
+
 def test_options_reach_the_decoder():
     engine = ScriptedEngine([GERMAN])
     found = recognise(engine, beam=2, prompt="Before.", hotwords=["Crow, Ng", "Ada"], translate=True, verbatim=True)

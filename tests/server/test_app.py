@@ -115,16 +115,14 @@ def transcribe(client):
 
 def test_the_openai_client(server, transcribe, talk):
     assert server.startswith("http://127.0.0.1:")
-    full = transcribe(talk, response_format="verbose_json", timestamp_granularities=["word", "segment"], language="en")
+    full = transcribe(talk, response_format="verbose_json", timestamp_granularities=["word"], language="en")
     assert (full.language, full.words[1].word, full.segments[0].id) == ("english", "think", 0)
     assert any(f"<{found['label']}>" in full.text for found in full.events)
     assert transcribe(talk).text == transcribe(talk, response_format="text").strip() == full.text
     assert "I think" in next(srt.parse(transcribe(talk, response_format="srt"))).content
 
 
-def test_granularities_choose_words_or_segments(transcribe, talk):
-    only_words = transcribe(talk, response_format="verbose_json", timestamp_granularities=["word"])
-    assert (only_words.segments, only_words.words[1].word) == (None, "think")
+def test_segments_without_words(transcribe, talk):
     only_segments = transcribe(talk, response_format="verbose_json", timestamp_granularities=["segment"])
     first = only_segments.segments[0]
     assert only_segments.words is None
@@ -139,7 +137,7 @@ def test_a_streamed_answer_adds_up_to_the_transcript(transcribe, talk):
 
 
 def test_prompts_translations_and_models(client, transcribe, talk):
-    assert "i think we should go" in transcribe(talk, prompt="well so it is all in small letters and we go on").text
+    assert "to-morrow" in transcribe(talk, prompt="To-day or to-morrow? Not to-day; let us go to-morrow.").text
     translated = client.audio.translations.create(model="whisper-1", file=talk, response_format="verbose_json")
     assert (translated.task, translated.language) == ("translate", "english")
     assert "tomorrow" in translated.text

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from earwitness.core.option import Option
 
-BEAM = 5
 WIDEST_BEAM = 16
 
 
@@ -18,8 +17,9 @@ class DecodingOptions:
     ] = None
     vad: Annotated[bool, Option(help="Let Whisper hear only what is speech.")] = True
     beam: Annotated[
-        int, Option(min=1, max=WIDEST_BEAM, metavar="N", help="Texts to follow where Whisper is unsure. 1 is greedy.")
-    ] = BEAM
+        int | None,
+        Option(min=1, max=WIDEST_BEAM, metavar="N", help="1 is greedy. Default: 5, only where greedy is unsure."),
+    ] = None
     prompt: Annotated[str | None, Option(metavar="TEXT", help="Text whose spelling and manner to follow.")] = None
     hotwords: Annotated[Sequence[str] | None, Option(metavar="A,B", help="Names and terms to expect.")] = None
     translate: Annotated[bool, Option("--translate", help="Write the words in English.")] = False

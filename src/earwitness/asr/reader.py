@@ -19,7 +19,9 @@ from earwitness.whisper.search import MAX_NEW_TOKENS, Hypothesis, Request
 from earwitness.whisper.tokens import decode, group
 
 RETRIES = 3  # how often any audio is read again
-UNSURE = -1.0  # a mean log probability
+BEAM = 5
+WORTH_A_BEAM = -0.35  # a mean log probability
+UNSURE = -1.0
 SPARE_TOKENS = 24  # beyond one for each frame, which no speech needs in any script
 
 
@@ -49,7 +51,13 @@ class Reader:
         return self._engine.encode(clip, steps or self.steps_for(clip))
 
     def read(self, passages: Sequence[Passage], retries: int = RETRIES) -> list[Draft]:
-        answers = self._engine.decode([self._request(passage) for passage in passages])
+        requests = [self._request(passage) for passage in passages]
+        answers = self._engine.decode(requests)
+        unsure = [index for index, said in enumerate(answers) if self._wants_beam(passages[index].chunk, said)]
+        searched = self._engine.decode([replace(requests[index], beam=BEAM) for index in unsure])
+        for index, said in zip(unsure, searched, strict=True):
+            if said.log_prob > answers[index].log_prob and not _loops(said.tokens):
+                answers[index] = said
         return [self._check(passage, said, retries) for passage, said in zip(passages, answers, strict=True)]
 
     def written_language(self, spoken: str) -> str:
@@ -62,8 +70,12 @@ class Reader:
             max_new_tokens=min(MAX_NEW_TOKENS, len(passage.chunk) + SPARE_TOKENS),
             prompt=self.prompts.usual(self.written_language(passage.language)),
             translate=self._options.translate,
-            beam=self._options.beam,
+            beam=self._options.beam or 1,
         )
+
+    def _wants_beam(self, chunk: Chunk, greedy: Hypothesis) -> bool:
+        """A beam doubles the decoder's work, and seldom changes a confident answer. On noise it would only invent."""
+        return self._options.beam is None and greedy.log_prob < WORTH_A_BEAM and not _invented(chunk, greedy)
 
     def _check(self, passage: Passage, said: Hypothesis, retries: int) -> Draft:
         chunk = passage.chunk

@@ -44,7 +44,7 @@ class WhisperRecogniser:
     ) -> None:
         self.name = models.full_name(model)
         self.options = options or DecodingOptions()
-        if not 1 <= self.options.beam <= WIDEST_BEAM:
+        if self.options.beam is not None and not 1 <= self.options.beam <= WIDEST_BEAM:
             raise OptionError(f"the beam must be from 1 to {WIDEST_BEAM}, got {self.options.beam}")
         if self.options.translate and not models.translates(self.name):
             raise OptionError(f"{self.name} was not trained to translate: use a model such as small or large")

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from earwitness.asr.options import BEAM
 from earwitness.audio import Recording, Source
 from earwitness.audio.container import is_pipe
 from earwitness.core.records import SAMPLE_RATE, Annotations, Input, Progress
@@ -36,7 +35,7 @@ class Transcriber:
         *,
         language: str | None = None,
         vad: bool = True,
-        beam: int = BEAM,
+        beam: int | None = None,
         prompt: str | None = None,
         hotwords: Sequence[str] | None = None,
         translate: bool = False,
@@ -106,7 +105,7 @@ def transcribe(
     asr_model: str | Path | None = "small",
     language: str | None = None,
     vad: bool = True,
-    beam: int = BEAM,
+    beam: int | None = None,
     prompt: str | None = None,
     hotwords: Sequence[str] | None = None,
     translate: bool = False,

@@ -26,18 +26,17 @@ def model_record(name: str) -> dict[str, Any]:
 
 
 def verbose(result: Result, task: str, granularities: Sequence[str], token_ids: TokenIds) -> dict[str, Any]:
-    """Without `granularities`, both words and segments."""
+    """Segments are always given, and words unless `granularities` asks only for segments."""
     record: dict[str, Any] = {
         "task": task,
         "language": language_name(result.language or ""),
         "duration": result.duration,
         "text": result.transcript,
+        "segments": _segments(result, token_ids),
         "events": result.events,
     }
     if not granularities or "word" in granularities:
         record["words"] = [word.to_dict() for word in result.words or []]
-    if not granularities or "segment" in granularities:
-        record["segments"] = _segments(result, token_ids)
     return record
 
 
