@@ -7,7 +7,7 @@ import pytest
 from earwitness.corpus.audio_files import AudioFolder
 from earwitness.corpus.manifest import Row, read_manifest, write_manifest
 from earwitness.corpus.tagged.plan import plan_script
-from earwitness.corpus.tagged.script_file import read_entries, write_entries
+from earwitness.corpus.tagged.script_file import read_entries, read_script, write_entries
 from earwitness.corpus.utterances import read_utterances
 from earwitness.errors import EarwitnessError
 
@@ -32,6 +32,12 @@ def test_the_last_releases_files_open_whole(tmp_path, name, read, write):
 
 def test_a_seed_gives_the_last_releases_plan():
     assert plan_script(["sigh", "laugh", "cough"], 4, 1) == read_entries(RELEASED / "plan.jsonl")
+
+
+def test_a_script_that_is_laid_out_as_one_json_list(tmp_path):
+    records = [json.loads(line) for line in (RELEASED / "script.jsonl").read_text().splitlines()]
+    (tmp_path / "script.json").write_text(json.dumps(records, indent=2))
+    assert read_script(tmp_path / "script.json") == read_script(RELEASED / "script.jsonl")
 
 
 def test_a_manifest_as_windows_saves_it(tmp_path):

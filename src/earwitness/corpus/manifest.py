@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
@@ -155,4 +156,4 @@ def _relative(audio: str, folder: Path) -> str:
 
 
 def _keyword(text: str) -> str:
-    return text.strip().lower()
+    return unicodedata.normalize("NFC", text).strip().lower()

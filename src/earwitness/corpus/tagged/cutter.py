@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-import opencc
 from rapidfuzz.distance import Levenshtein
 
+from earwitness.asr import chinese
 from earwitness.audio import levels
 from earwitness.audio.original import Original
 from earwitness.core.class_names import any_class
@@ -107,14 +106,9 @@ def _audible(power: Floats) -> Flags:
     return np.asarray(db > np.clip(noise + 8, speech - 45, speech - 20))
 
 
-@cache
-def _simplifier() -> opencc.OpenCC:
-    return opencc.OpenCC("t2s")
-
-
 def _comparable(word: str) -> str:
     """Whisper writes Mandarin in traditional or simplified characters, as it pleases."""
-    return str(_simplifier().convert(word)) if is_unspaced(word[0]) else word
+    return chinese.convert(word, "simplified") if is_unspaced(word[0]) else word
 
 
 def _write_clips(

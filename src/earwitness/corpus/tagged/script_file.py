@@ -1,6 +1,7 @@
 """Scripts and their plans on disk."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -66,7 +67,7 @@ def read_entries(path: Path) -> list[Entry]:
 def read_script(path: Path) -> list[tuple[int, str]]:
     """The numbered sentences of a text file with one to a line, or of JSON Lines with `txt`."""
     text = read_text(path)
-    if text.lstrip().startswith("{"):
+    if path.suffix.lower() in (".json", ".jsonl") or text.lstrip().startswith("{"):
         sentences = [(entry.id, entry.txt) for entry in read_entries(path)]
     else:
         lines = [one_line(line) for line in text.split("\n") if line.strip()]
@@ -78,7 +79,8 @@ def read_script(path: Path) -> list[tuple[int, str]]:
 
 def as_tag_names(tags: Sequence[str]) -> list[str]:
     """As they would be read from a text. They may have their brackets."""
-    names = tag_names("".join(f"[{tag.strip(' []')}]" for tag in tags))
+    text = "".join(f"[{tag.strip(' []')}]" for tag in tags)
+    names = tag_names(unicodedata.normalize("NFKC", text))
     if len(names) != len(tags):
         raise ValueError(f"a tag is a name of letters, digits and underscores, got {', '.join(tags)}")
     return names
