@@ -56,7 +56,7 @@ class TagTimer:
             yield self._timed(row) if row.kind == "tagged" else row
 
     def _timed(self, row: Row) -> Row:
-        tags = [self._labels(name) for name in tag_names(row.text)]
+        tags = [str(self._labels(name)) for name in tag_names(row.text)]
         if not tags:
             return row
         try:
