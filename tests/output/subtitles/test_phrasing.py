@@ -121,10 +121,12 @@ def test_a_language_by_any_name_or_by_its_script(stated, text, code):
     assert language_of(stated, text).code == code
 
 
-def test_a_label_moves_out_of_a_phrase():
-    words = spoken("It was cold. I bought a") + spoken("scarf, and went home.", 3.2)
-    text = " ".join(lines(words, [event("throat_clear", 2.4, 3.1)]))
-    assert text == "It was cold. [clears throat] I bought a scarf, and went home."
+@pytest.mark.parametrize("seconds", [0.7, 1.8, 3.0])
+def test_a_label_moves_out_of_a_phrase(seconds):
+    words = spoken("It was cold. I bought a") + spoken("scarf, and went home.", 2.5 + seconds)
+    found = lines(words, [event("throat_clear", 2.4, 2.4 + seconds)])
+    assert " ".join(found) == "It was cold. I bought a scarf, [clears throat] and went home."
+    assert not any(line.endswith(" a") for line in found)
 
 
 def test_without_punctuation_a_label_stands_before_a_conjunction():

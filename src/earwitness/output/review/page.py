@@ -51,7 +51,10 @@ def write_page(result: Result, audio: Path | None) -> str:
             for e in sorted(result.events, key=lambda event: event["start"])
         ],
         "paragraphs": list(_paragraphs(result)),
-        "cues": [[c.start, c.end, c.text] for c in drafts(result.words or [], [], load_preset(), result.duration)],
+        "cues": [
+            [c.start, c.end, c.text]
+            for c in drafts(result.words or [], [], load_preset(), result.duration, result.language)
+        ],
         "peaksPerSecond": PEAKS_PER_S,
         "peaks": b64encode(peaks).decode(),
     }

@@ -169,7 +169,7 @@ class _Layout:
         would_strand = self._breaks[at] >= EACH_ORPHAN
         if pause > (SILENCE_S if would_strand else LONGEST_PAUSE_S):
             return math.inf
-        cost = PER_PAUSE_S * max(0.0, pause - FREE_PAUSE_S)
+        cost = PER_PAUSE_S * max(0.0, min(pause, LONGEST_PAUSE_S) - FREE_PAUSE_S)
         if after.boundary is Boundary.SENTENCE and not self._units[at - 1].is_sound:
             cost += INNER_SENTENCE_END
         return cost

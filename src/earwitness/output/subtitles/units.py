@@ -22,7 +22,7 @@ SAME_MUSIC_S = 15.0
 
 SOUND_SHOWN_S = 2.5
 STRETCHED_WORD_S = 1.5
-SILENCE_S = 2.5  # no cue lasts through so long a pause, so a label may stand there whatever the words are
+SILENCE_S = 3.5  # no cue lasts through so long a pause, so a label may stand there whatever the words are
 FURTHEST_LABEL_S = 2.5  # how far a label moves from its sound, to stand between phrases
 FURTHEST_LABEL_WORDS = 20
 # What each place costs a label, in seconds of moving.
@@ -97,14 +97,17 @@ def _label_slot(sound: Event, timeline: Timeline, words: list[Unit]) -> int:
     """The best boundary near the sound. Slot k is just before word k."""
     if is_vocal(sound) and sound["label"] not in MANNERS:
         heard = timeline.slot(sound["start"], sound["end"])
+        latest = sound["end"]
     else:
         heard = timeline.span(sound["start"], sound["end"])[0]
+        latest = sound["start"]  # what goes on under the words is announced when it begins
 
     def cost(slot: int) -> float:
+        distance = 0.0
         if slot < heard:
             distance = sound["start"] - words[slot].start
-        else:
-            distance = words[slot - 1].end - sound["start"] if slot > heard else 0.0
+        elif slot > heard:
+            distance = words[slot - 1].end - latest
         if distance > FURTHEST_LABEL_S:
             return math.inf
         return max(0.0, distance) + _place_cost(words, slot) + 0.001 * abs(slot - heard)
