@@ -111,8 +111,11 @@ def test_fine_tuning_learns_a_new_class_and_keeps_an_old_one(manifest, tmp_path,
     assert detector.classes[54:] == ["coil_whine"]
     samples = talk_samples.copy()
     samples[16_000:32_000] += tone(1, hz=7000) / 4
-    (event,) = (event for event in detector.detect(samples) if event["label"] == "coil_whine")
+    event, *later = (event for event in detector.detect(samples) if event["label"] == "coil_whine")
     assert (event["start"], event["end"]) == pytest.approx((1, 2), abs=0.3)
+    # From 2.9 s come a siren and music. The run had no clips of those, so it may tag them, but only faintly.
+    assert event["prob"] > 0.5
+    assert [other for other in later if other["start"] < 2.9 or other["prob"] >= 0.5] == []
     siren = detector.frame_probs(samples)[1][:, detector.classes.index("siren")]  # off, as this run had no clips of it
     assert siren[80:165].max() > 0.3 > siren[185:].max()
 
