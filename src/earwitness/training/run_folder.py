@@ -156,7 +156,7 @@ def file_digest(path: str | Path) -> str:
 
 def _flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A table's settings get names such as `network.width`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in settings.items():
         if isinstance(value, dict):
             flat |= {f"{name}.{key}": inner for key, inner in value.items()}
