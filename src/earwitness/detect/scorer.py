@@ -8,7 +8,7 @@ import numpy as np
 from earwitness.audio import levels
 from earwitness.audio.levels import FRAME
 from earwitness.core.records import Floats
-from earwitness.core.threads import Batcher
+from earwitness.core.threads import Batcher, shared_pool
 from earwitness.detect import features
 from earwitness.detect.events import RULES
 from earwitness.detect.model_folder import NETWORK, REFEREE, Columns
@@ -36,12 +36,13 @@ class Scorer:
     ) -> None:
         self.threads = threads
         self.device = device
+        referee = None
+        if refereed and (folder / REFEREE).exists():  # loaded meanwhile, on another core
+            referee = shared_pool(threads).submit(Referee, folder / REFEREE, device)
         self._session = open_session(folder / NETWORK, 1, device)
         self.outputs: int = self._session.get_outputs()[0].shape[2]
         self._columns = columns or Columns.usual(self.outputs)
-        self._referee = None
-        if refereed and (folder / REFEREE).exists():
-            self._referee = Referee(folder / REFEREE, device)
+        self._referee = referee.result() if referee else None
         self._batcher = Batcher(self._run_batch, len, _largest_batch) if device == "cuda" else None
 
     def score(self, blocks: Iterable[Floats], eager: bool = True) -> Iterator[Stretch]:

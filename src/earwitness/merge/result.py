@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from earwitness.core.records import RESULT_VERSION, Event, Failure, Word, event_line
-from earwitness.core.writing import usual_space
-from earwitness.merge.segments import Segment, as_segments
 from earwitness.merge.spelling import OWN, Spelling
+
+# What only words need is imported late, so that `detect` starts without it.
+if TYPE_CHECKING:
+    from earwitness.merge.segments import Segment
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,15 @@ class Result:
         """The words with their tags. Several speakers get a line for each turn."""
         if self.words is None:
             return ""
-        from earwitness.merge.turns import write_turns  # late: `detect` starts without it
+        from earwitness.merge.turns import write_turns
 
         return write_turns(self.words, self.events, self.spelling)
 
     @property
-    def segments(self) -> list[Segment]:
+    def segments(self) -> "list[Segment]":
         """The words, sentence by sentence."""
+        from earwitness.merge.segments import as_segments
+
         return as_segments(self.words or [], self.language)
 
     def __str__(self) -> str:
@@ -116,6 +120,8 @@ def _event_record(event: Event) -> Event:
 
 def _word_records(words: list[Word]) -> Iterator[dict[str, Any]]:
     """A word has a `space` key only where its script would suggest otherwise."""
+    from earwitness.core.writing import usual_space
+
     marks_spaces = any(word.word != word.word.strip() for word in words)
     before, space_after = "", False
     for word in words:
