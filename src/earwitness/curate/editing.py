@@ -14,6 +14,7 @@ from earwitness.audio.levels import FRAME_S
 from earwitness.audio.original import Block, Original
 from earwitness.audio.recording import check_rereadable
 from earwitness.core.class_names import any_class, resolve_class
+from earwitness.core.filters import EventFilter, resolve_classes
 from earwitness.core.intervals import join, runs, subtract
 from earwitness.core.records import Annotations, Event, Progress
 from earwitness.detect.detector import Detector
@@ -62,32 +63,46 @@ def edit(
     if not 0 <= fade <= 1:
         raise OptionError(f"a fade lasts from 0 to 1 s, got {fade}")
     check_rereadable(source)
-    listens = protect_speech or not labels
-    original = Original(source, track, quiet=listens)  # the detector's pass gives the same warnings
+    detects = protect_speech or not labels
+    original = Original(source, track, quiet=detects)  # the detector's pass gives the same warnings
     original.encoding(out)
     detector = detector or Detector.from_pretrained()
-    given = entry_for(str(source), read_annotations(Path(labels), encoding), Path(labels)) if labels else Annotations()
-    events: list[Event] = [{**event, "label": any_class(event["label"])} for event in given.events]
-    events = [event for event in events if event["prob"] >= detector.filter.min_prob]
+    given = Annotations()
+    if labels:
+        given = entry_for(str(source), read_annotations(Path(labels), encoding), Path(labels))
+    events: list[Event] = [event | {"label": any_class(event["label"])} for event in given.events]
+    events = EventFilter(min_prob=detector.filter.min_prob)(events)
     amounts = _amounts(attenuate or {}, cut, [*detector.classes, *(event["label"] for event in events)])
-    if not labels and (off := [label for label in amounts if label not in detector.thresholds]):
-        raise OptionError(f"the detector does not report {off[0]}: give it a threshold, or give labels")
-    speech: list[Span] = []
-    if listens:
-        found, speech = _listen(detector, Recording(source, track=track), progress)
-        events = events if labels else found
+    if not labels:
+        _check_reported(amounts, detector)
     # A long word has probably swallowed a pause, and an estimated one has no times of its own.
-    speech += [(w.start, w.end) for w in given.words or [] if w.end - w.start <= LONGEST_WORD_S and not w.estimated]
+    speech = [(w.start, w.end) for w in given.words or [] if w.end - w.start <= LONGEST_WORD_S and not w.estimated]
+    if detects:
+        detected, detected_speech = _events_and_speech(detector, Recording(source, track=track), progress)
+        speech += detected_speech
+        if not labels:
+            events = detected
     changes = plan(events, amounts, speech if protect_speech else [])
     original.save(out, apply(original, changes, fade))
     duration = original.position / original.rate
     changes = [change._replace(end=min(change.end, duration)) for change in changes if change.start < duration]
-    for label in amounts:
-        marked = sum(b - a for a, b in join((e["start"], e["end"]) for e in events if e["label"] == label))
+    _log_totals(amounts, events, changes)
+    return changes
+
+
+def _check_reported(labels: Iterable[str], detector: Detector) -> None:
+    for label in labels:
+        if label not in detector.thresholds:
+            raise OptionError(f"the detector does not report {label}: give it a threshold, or give labels")
+
+
+def _log_totals(labels: Iterable[str], events: list[Event], changes: list[Change]) -> None:
+    for label in labels:
+        spans = join((event["start"], event["end"]) for event in events if event["label"] == label)
+        marked = sum(end - start for start, end in spans)
         done = sum(change.end - change.start for change in changes if change.label == label)
         spared = "; the rest is too near speech, or too short" if done < marked - 0.05 else ""
         log.info("%s: edited %.1f s of %.1f s%s", label, done, marked, spared)
-    return changes
 
 
 def _amounts(attenuate: Mapping[str, float], cut: Iterable[str], present: list[str]) -> dict[str, float]:
@@ -95,16 +110,17 @@ def _amounts(attenuate: Mapping[str, float], cut: Iterable[str], present: list[s
     amounts = {resolve_class(name, present): abs(db) for name, db in attenuate.items()}
     if wrong := [label for label, db in amounts.items() if not db < math.inf]:
         raise OptionError(f"the attenuation of {wrong[0]} must be a number of dB")
-    for name in [cut] if isinstance(cut, str) else cut:
-        if amounts.setdefault(resolve_class(name, present), math.inf) < math.inf:
-            raise OptionError(f"{name} cannot be both turned down and cut")
+    for label in resolve_classes(cut, present):
+        if amounts.setdefault(label, math.inf) < math.inf:
+            raise OptionError(f"{label} cannot be both turned down and cut")
     if not amounts:
         raise OptionError("nothing to do: name a class to attenuate or to cut")
     return amounts
 
 
-def _listen(detector: Detector, recording: Recording, progress: Progress | None) -> tuple[list[Event], list[Span]]:
-    """The events, and where there is speech."""
+def _events_and_speech(
+    detector: Detector, recording: Recording, progress: Progress | None
+) -> tuple[list[Event], list[Span]]:
     scan = detector.scan(recording, progress)
     flags = [stretch.speech >= SPEECH for stretch in scan]
     spoken = runs(np.concatenate([np.zeros(0, bool), *flags]))
@@ -125,7 +141,8 @@ def plan(events: list[Event], amounts: Mapping[str, float], speech: list[Span]) 
 def apply(original: Original, changes: list[Change], fade: float) -> Iterator[Block]:
     """Fades lie inside a change. A cut leaves one crossfade, of its own first and last samples."""
     for change in changes:
-        first, stop = math.ceil(change.start * original.rate - 1e-6), math.floor(change.end * original.rate + 1e-6)
+        first = math.ceil(change.start * original.rate - 1e-6)
+        stop = math.floor(change.end * original.rate + 1e-6)
         ramp = min(round(fade * original.rate), (stop - first) // 2)
         yield from original.until(first)
         if change.db == math.inf:
@@ -137,7 +154,8 @@ def apply(original: Original, changes: list[Change], fade: float) -> Iterator[Bl
             continue
         for block in original.until(stop):
             at = np.arange(original.position - len(block), original.position)
-            yield block * (1 - (1 - 10 ** (-change.db / 20)) * _rise(np.minimum(at - first, stop - 1 - at), ramp))
+            from_edge = np.minimum(at - first, stop - 1 - at)
+            yield block * (1 - (1 - 10 ** (-change.db / 20)) * _rise(from_edge, ramp))
     yield from original.until(math.inf)
 
 
