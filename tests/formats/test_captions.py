@@ -191,6 +191,11 @@ def test_labels_are_sounds_and_not_words(cue, words, labels):
     assert [sound["label"] for sound in found.among_words] == labels
 
 
+def test_overlapping_cues_describe_a_sound_once():
+    found = read_subtitles(subtitles(("♪ la ♪", 0, 3000), ("♪ da ♪", 2000, 5000), ("[music]", 9000, 9500)))
+    assert [(sound["start"], sound["end"]) for sound in found.events] == [(0, 5), (9, 9.5)]
+
+
 def test_a_label_and_the_detectors_event_near_it_are_one_sound():
     found = read_subtitles(subtitles(("I bought a scarf, [coughs] you know.", 0, 5000)))
     detected = [event("cough", 1.0, 1.4)]

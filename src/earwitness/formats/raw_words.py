@@ -95,8 +95,22 @@ def annotations(*voices: Iterable[RawWord], language: str | None = None, are_cap
         words, described = take_sounds(_words(_spaced(rows), channel), are_captions)
         spoken.append(words)
         events += described
-    events.sort(key=lambda event: event["start"])
+    events = _each_once(events)
     return Annotations(interleave(spoken), events, one_line(language) or None, among_words=events)
+
+
+def _each_once(events: list[Event]) -> list[Event]:
+    """In order. Overlapping cues may describe one sound several times."""
+    kept: list[Event] = []
+    latest: dict[tuple[object, ...], Event] = {}
+    for event in sorted(events, key=lambda event: event["start"]):
+        key = (event["label"], event.get("speaker"), event.get("channel"))
+        if key in latest and event["start"] < latest[key]["end"]:
+            latest[key]["end"] = max(latest[key]["end"], event["end"])
+        else:
+            latest[key] = event
+            kept.append(event)
+    return kept
 
 
 def check_length(text: str) -> None:
