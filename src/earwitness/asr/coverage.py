@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from earwitness.asr.chunks import ANY_SPEECH, SURE_SPEECH, Chunk
+from earwitness.asr.chunks import ANY_SPEECH, CERTAIN_SPEECH, FEWEST_CERTAIN, SURE_SPEECH, Chunk
 from earwitness.core.intervals import Run, paint, runs
 from earwitness.core.records import Flags, Floats
 from earwitness.core.writing import ends_clause, ends_sentence, is_punctuation
@@ -20,6 +20,7 @@ SAME_PLACE = 2  # frames
 LONGEST_UNREAD = 40  # frames of speech that may lie between two tokens
 SHORTEST_PHRASE = 8  # frames of speech, which should have a word
 LIKELY_SPEECH = 0.85
+LONGEST_CALL = 25  # frames
 LONGEST_HESITATION = 30  # frames
 
 
@@ -76,11 +77,13 @@ def unread(phrase: Chunk, shares: Floats) -> Flags:
     spoken: NDArray[np.int64] = np.flatnonzero(phrase.speech > SURE_SPEECH)
     flags = np.zeros(len(phrase), bool)
     if not len(shares):
-        flags[spoken] = len(spoken) >= SHORTEST_PHRASE and phrase.speech.max() > LIKELY_SPEECH
+        # A short call from afar seldom makes the detector certain. Longer speech does, and a crowd or a tune does not.
+        like_a_call = len(spoken) <= LONGEST_CALL and phrase.speech.max() > LIKELY_SPEECH
+        flags[spoken] = len(spoken) >= SHORTEST_PHRASE and (like_a_call or phrase.certain_frames > 0)
         return flags
     marks = np.searchsorted(spoken, np.sort(shares.argmax(axis=1)))
     for between in np.split(spoken, marks):
-        if len(between) > LONGEST_UNREAD:
+        if len(between) > LONGEST_UNREAD and (phrase.speech[between] > CERTAIN_SPEECH).sum() >= FEWEST_CERTAIN:
             flags[between] = True
     return flags
 

@@ -6,9 +6,9 @@ from itertools import islice
 
 from earwitness.asr import chinese
 from earwitness.asr.base import Speech, Transcription
-from earwitness.asr.chunks import MARGIN, SURE_SPEECH, Chunk, pack
+from earwitness.asr.chunks import MARGIN, Chunk, pack
 from earwitness.asr.draft import Draft
-from earwitness.asr.language_choice import Evidence, LanguageTracker
+from earwitness.asr.language_choice import LanguageTracker, phrase_evidence
 from earwitness.asr.options import WIDEST_BEAM, DecodingOptions
 from earwitness.asr.reader import Passage, Reader
 from earwitness.audio.levels import FRAME, FRAME_S
@@ -122,7 +122,7 @@ class WhisperRecogniser:
         """Whisper writes one language at a time, and would translate any other. So each gets a passage of its own."""
         if len(self._candidates) == 1:
             return [Passage(chunk, encoded, self._candidates[0]) for chunk, encoded in batch]
-        evidence = [each for chunk, encoded in batch for each in self._evidence(chunk, encoded)]
+        evidence = [each for chunk, encoded in batch for each in phrase_evidence(chunk, encoded, self.engine.identify)]
         chosen = iter(tracker.choose(evidence))
         passages = []
         for chunk, encoded in batch:
@@ -136,17 +136,6 @@ class WhisperRecogniser:
                 if part.worth_hearing:
                     passages.append(Passage(part, self.reader.encode(part), language))
         return passages
-
-    def _evidence(self, chunk: Chunk, encoded: Floats) -> list[Evidence]:
-        spans = [chunk.voiced(phrase) for phrase in chunk.phrases()]
-        opinions = self.engine.identify([encoded[2 * first : 2 * stop] for first, stop in spans])
-        evidence = []
-        last_voiced = -len(chunk)
-        for (first, stop), probs in zip(spans, opinions, strict=True):
-            speech_s = (1 + (chunk.speech[first:stop] > SURE_SPEECH).sum()) * FRAME_S
-            evidence.append(Evidence(probs, speech_s, (chunk.places[first] - last_voiced) * FRAME_S))
-            last_voiced = chunk.places[stop - 1]
-        return evidence
 
 
 def _as_transcription(draft: Draft) -> Transcription:

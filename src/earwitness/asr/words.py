@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earwitness.asr.chunks import Chunk
+from earwitness.asr.chunks import CERTAIN_SPEECH, Chunk
 from earwitness.audio.levels import FRAME_S
 from earwitness.core.intervals import runs
 from earwitness.core.records import Word
@@ -17,7 +17,8 @@ def place(text: str, start: float, end: float, chunk: Chunk) -> Word:
     spoken = runs(chunk.speech[first:stop] > 0.5, bridge=PAUSE - 1)
     if not spoken:  # keep to one side of any audio that was left out
         spoken = runs(np.diff(chunk.places[first:stop], prepend=chunk.places[first] - 1) == 1)
-    begin, finish = max(spoken, key=lambda run: (run[1] - run[0], run[0]))
+    certain = chunk.speech[first:stop] > CERTAIN_SPEECH  # a crowd before a word may be longer than it, but is not this
+    begin, finish = max(spoken, key=lambda run: (certain[run[0] : run[1]].sum(), run[1] - run[0], run[0]))
     begin += first
     finish += first
     if begin - first >= 2 or _has_join(chunk, first, begin):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
-import numpy as np
 from tokenizers import Tokenizer
 
 from earwitness.core.records import Floats
@@ -13,8 +12,6 @@ from earwitness.runtime.session import open_session
 from earwitness.whisper import build, layout, mel
 from earwitness.whisper.decoder import Decoder
 from earwitness.whisper.search import Hypothesis, Request
-
-LANGUAGE_STEPS = 100  # of the encoder's output, which are enough to tell its language
 
 
 class Engine:
@@ -57,10 +54,9 @@ class Engine:
         encoded: Floats = self._batcher.in_turn(lambda: self._encoder.run(None, feeds))[0][0]
         return encoded
 
-    def identify(self, parts: Sequence[Floats]) -> list[dict[str, float]]:
-        """The probability of each language in each part. A part is any stretch of the encoder's output."""
-        samples = [part[np.linspace(0, len(part) - 1, LANGUAGE_STEPS).round().astype(int)] for part in parts]
-        return self._identifier(samples)
+    def identify(self, encoded: Sequence[Floats]) -> list[dict[str, float]]:
+        """The probability of each language, in each of the encoder's outputs or any sample of their steps."""
+        return self._identifier(encoded)
 
     def decode(self, requests: Sequence[Request]) -> list[Hypothesis]:
         return self._batcher(requests)
