@@ -35,3 +35,11 @@ def test_chunks_are_cut_in_pauses_and_the_gate_can_be_opened():
     assert 600 < len(packed(speech)[0]) < 615
     assert packed(speech * 0) == []
     assert sum(map(len, packed(speech * 0, gate=False))) == 1200
+
+
+@given(speech_patterns.filter(np.any))
+def test_phrases_share_out_a_chunk_and_hold_no_join(speech):
+    for chunk in packed(speech):
+        phrases = [chunk[first:stop] for first, stop in chunk.phrases()]
+        assert np.concatenate([phrase.places for phrase in phrases]).tolist() == chunk.places.tolist()
+        assert all(len(phrase) and (np.diff(phrase.places) == 1).all() for phrase in phrases)

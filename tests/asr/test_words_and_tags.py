@@ -6,7 +6,6 @@ from tokenizers.pre_tokenizers import ByteLevel
 
 from earwitness.asr import chunks, tags, words
 from earwitness.audio.levels import FRAME
-from earwitness.core.intervals import paint
 from earwitness.merge.sounds import unite
 from earwitness.whisper.tokens import decode
 
@@ -29,7 +28,8 @@ def tokens_of(*pieces):
 
 @given(speech_patterns.filter(np.any), st.lists(st.floats(0, 1), min_size=2, max_size=30))
 def test_placed_words_are_in_order_and_on_audio_that_was_heard(speech, shares):
-    chunk = packed(speech)[0]
+    whole = packed(speech)[0]
+    chunk = whole[slice(*whole.phrases()[-1])]
     times = [round(share * len(chunk) * 2) * 0.02 for share in sorted(shares)]
     placed = [words.place("w", start, end, chunk) for start, end in zip(times, times[1:], strict=False)]  # noqa: RUF007
     edges = [time for word in placed for time in word[1:]]
@@ -37,10 +37,12 @@ def test_placed_words_are_in_order_and_on_audio_that_was_heard(speech, shares):
     assert all(set(range(int(w.start / 0.04 + 0.6), int(w.end / 0.04))) <= set(chunk.places) for w in placed)
 
 
-def test_a_word_gives_back_the_pause_it_swallowed():
-    speech = paint([(0, 20), (270, 290)], 300).astype(np.float32)
-    (chunk,) = packed(speech)
-    assert words.place("then", 0.76, 2.16, chunk) == ("then", 10.8, 11.2)
+def test_a_word_gives_back_the_pause_and_the_crowd_that_it_swallowed():
+    speech = np.zeros(400, np.float32)
+    speech[240:265] = 0.8
+    speech[271:290] = 1
+    (phrase,) = packed(speech)
+    assert words.place("then", 0, 2.8, phrase) == ("then", 10.84, 11.6)
 
 
 @pytest.mark.parametrize(
