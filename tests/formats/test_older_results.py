@@ -19,6 +19,7 @@ def test_they_open_whole(name):
     for record, outcome in zip(records, read_results(STORED / name), strict=True):
         again = outcome.to_dict()
         again.pop("spelling", None)
+        again.pop("segments", None)
         for word in again.get("words", []):
             word.pop("space", None)
         assert again == record
