@@ -97,7 +97,9 @@ def _listening_copy(recording: Recording) -> tuple[bytes, bytes]:
 
 def _paragraphs(result: Result) -> Iterator[dict[str, Any]]:
     """An item is [space, text, start, end] for a word. A tag adds its class and probability."""
-    for turn in turns(result.words, result.events) if result.words else []:
+    if not result.words:
+        return
+    for turn in turns(result.words, result.events):
         items: list[list[Any]] = []
         speaker, said, reached = turn.speaker, "", 0.0
         for space, piece in pieces(turn.words, clean(turn.words, turn.events)):
