@@ -27,6 +27,22 @@ print("removed", flush=True)
 sys.stdin.read()
 cluster.shutdown()
 """
+CLIENT_SERVER = """
+import socket, sys, time
+from ray.cluster_utils import Cluster
+port = int(sys.argv[1])
+node = {"num_cpus": 1, "object_store_memory": 100_000_000, "node_ip_address": "127.0.0.1"}
+node |= {"include_dashboard": False, "ray_client_server_port": port}
+cluster = Cluster(initialize_head=True, head_node_args=node)
+for _ in range(600):
+    with socket.socket() as probe:
+        if probe.connect_ex(("127.0.0.1", port)) == 0:
+            break
+    time.sleep(0.1)
+print("ready", flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
 LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 UNNICED = {"RAY_worker_niceness": "0"}  # or the workers starve on a busy machine
 QUICK = {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
@@ -54,7 +70,7 @@ def busy_workers(cluster):
     found = []
     for process in psutil.Process(cluster).children(recursive=True):
         with suppress(psutil.Error):
-            found += [process] * ("ray::_work" in "".join(process.cmdline()))
+            found += [process] if "ray::_work" in "".join(process.cmdline()) else []
     return found
 
 
@@ -82,11 +98,24 @@ def test_a_local_cluster_listens_only_on_loopback(tmp_path, expected):
     assert len([json.loads(line) for line in expected.splitlines()]) == 151
 
 
-def test_a_wrong_address_is_an_error(cli, talk, monkeypatch):
+def test_a_clients_address(cli, talk):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    command = [sys.executable, "-c", CLIENT_SERVER, str(port)]
+    with subprocess.Popen(command, env=os.environ | LOOPBACK | UNNICED, **pipes) as cluster:
+        assert cluster.stdout.readline() == "ready\n"
+        words = ("--words", talk.with_suffix(".json"), "--tags", "dia")
+        run = cli("transcribe", talk, *words, "--ray", f"ray://127.0.0.1:{port}", **LOOPBACK)
+    assert (run.returncode, run.stdout) == (0, cli("transcribe", talk, *words).stdout)
+
+
+@pytest.mark.parametrize("scheme", ["", "ray://"])
+def test_a_wrong_address_is_an_error(cli, talk, monkeypatch, scheme):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        run = cli("detect", talk, "--ray", f"127.0.0.1:{closed.getsockname()[1]}")
+        run = cli("detect", talk, "--ray", f"{scheme}127.0.0.1:{closed.getsockname()[1]}")
     assert run.returncode == 2
     assert "cannot reach Ray" in run.stderr
     assert "refused" in run.stderr
