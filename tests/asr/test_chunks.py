@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earwitness.asr import chunks
+from earwitness.asr import chunks, words
 from earwitness.audio.levels import FRAME
 from earwitness.core.intervals import paint, runs
 
@@ -43,3 +43,22 @@ def test_phrases_share_out_a_chunk_and_hold_no_join(speech):
         phrases = [chunk[first:stop] for first, stop in chunk.phrases()]
         assert np.concatenate([phrase.places for phrase in phrases]).tolist() == chunk.places.tolist()
         assert all(len(phrase) and (np.diff(phrase.places) == 1).all() for phrase in phrases)
+
+
+@given(speech_patterns.filter(np.any), st.lists(st.floats(0, 1), min_size=2, max_size=30))
+def test_placed_words_are_in_order_and_on_audio_that_was_heard(speech, shares):
+    whole = packed(speech)[0]
+    chunk = whole[slice(*whole.phrases()[-1])]
+    times = [round(share * len(chunk) * 2) * 0.02 for share in sorted(shares)]
+    placed = [words.place("w", start, end, chunk) for start, end in zip(times, times[1:], strict=False)]  # noqa: RUF007
+    edges = [time for word in placed for time in word[1:]]
+    assert edges == sorted(edges)
+    assert all(set(range(int(w.start / 0.04 + 0.6), int(w.end / 0.04))) <= set(chunk.places) for w in placed)
+
+
+def test_a_word_gives_back_the_pause_and_the_crowd_that_it_swallowed():
+    speech = np.zeros(400, np.float32)
+    speech[240:265] = 0.8
+    speech[271:290] = 1
+    (phrase,) = packed(speech)
+    assert words.place("then", 0, 2.8, phrase) == ("then", 10.84, 11.6)

@@ -57,11 +57,16 @@ class ScriptedEngine:
         return [token(f" {word}") for word in text.split()]
 
     def identify(self, parts):
+        """The mean of how the sentences in each part sound. Without any, Whisper says English."""
         opinions = []
         for part in parts:
-            index = np.argmin([np.abs(starts - np.median(part)).min() for starts in self.starts])
-            sentence = self.sentences[index]
-            opinions.append(dict.fromkeys(LANGUAGES, 0.001) | (sentence.sounds_like or {sentence.language: 0.99}))
+            probs = dict.fromkeys(LANGUAGES, 0.001)
+            pairs = zip(self.sentences, self.starts, strict=True)
+            heard = [each for each, starts in pairs if np.abs(part[:, None] - starts).min() < WORD]
+            for sentence in heard or [Sentence("")]:
+                for code, prob in (sentence.sounds_like or {sentence.language: 0.99}).items():
+                    probs[code] += prob / max(1, len(heard))
+            opinions.append(probs)
         return opinions
 
     def decode(self, requests):
@@ -178,12 +183,20 @@ ENGLISH = Sentence("This is said in plain English, and at some length too.")
 GERMAN = Sentence("Das hier ist auf Deutsch gesagt, und auch recht lang.", 20, "de")
 
 
-def test_each_passage_keeps_its_language():
+@pytest.mark.parametrize("model", ["tiny", "turbo"])
+def test_each_passage_keeps_its_language(model):
     engine = ScriptedEngine([ENGLISH, GERMAN, ENGLISH, ENGLISH, GERMAN, GERMAN, ENGLISH, ENGLISH] * 3)
-    found = recognise(engine)
+    found = recognise(engine, model)
     assert_whole(engine, found)
     assert [word.language for word in found.words] == [each.language for each in engine.sentences for _ in each.words]
     assert found.language == "en"
+
+
+def test_a_large_model_is_asked_the_language_only_of_whole_inputs():
+    engine = ScriptedEngine([GERMAN, GERMAN])
+    identify = engine.identify
+    engine.identify = lambda parts: [identify([part if len(part) >= 750 else part * 0])[0] for part in parts]
+    assert_whole(engine, recognise(engine, "turbo"))
 
 
 @pytest.mark.parametrize(

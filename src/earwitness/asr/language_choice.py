@@ -1,16 +1,12 @@
 """Which language each phrase of a recording is in."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from earwitness.asr.chunks import SURE_SPEECH, Chunk
 from earwitness.audio.levels import FRAME_S
-from earwitness.core.records import Floats
-
-SAMPLED_STEPS = 100  # of a phrase's part of the encoder's output
-CLEAR = 0.9  # a language's probability
 
 # Costs are in units of log probability.
 SURE_S = 2.0  # of speech, which gives Whisper's opinion a weight of 1
@@ -28,19 +24,8 @@ class Evidence(NamedTuple):
     pause_s: float  # before the phrase
 
 
-Identify = Callable[[Sequence[Floats]], list[dict[str, float]]]
-
-
-def phrase_evidence(chunk: Chunk, encoded: Floats, identify: Identify) -> list[Evidence]:
-    """The decoder tells a phrase's language from a sample of its own steps, so no phrase is encoded again.
-
-    It was trained on whole inputs, and is surer of those. So the whole chunk decides where no phrase is clear.
-    """
+def phrase_evidence(chunk: Chunk, opinions: Sequence[Mapping[str, float]]) -> list[Evidence]:
     spans = [chunk.voiced(phrase) for phrase in chunk.phrases()]
-    steps = [np.linspace(2 * first, 2 * stop - 1, SAMPLED_STEPS).round().astype(int) for first, stop in spans]
-    opinions = identify([encoded[each] for each in steps])
-    if max(max(probs.values()) for probs in opinions) < CLEAR:
-        opinions = identify([encoded]) * len(spans)
     evidence = []
     last_voiced = -len(chunk)
     for (first, stop), probs in zip(spans, opinions, strict=True):

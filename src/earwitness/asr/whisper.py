@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from earwitness.asr import chinese
+from earwitness.asr import chinese, language_probs
 from earwitness.asr.base import Speech, Transcription
 from earwitness.asr.chunks import MARGIN, Chunk, pack
 from earwitness.asr.draft import Draft
-from earwitness.asr.language_choice import LanguageTracker, phrase_evidence
+from earwitness.asr.language_choice import Evidence, LanguageTracker, phrase_evidence
 from earwitness.asr.options import WIDEST_BEAM, DecodingOptions
 from earwitness.asr.reader import Passage, Reader
 from earwitness.audio.levels import FRAME, FRAME_S
@@ -122,7 +122,7 @@ class WhisperRecogniser:
         """Whisper writes one language at a time, and would translate any other. So each gets a passage of its own."""
         if len(self._candidates) == 1:
             return [Passage(chunk, encoded, self._candidates[0]) for chunk, encoded in batch]
-        evidence = [each for chunk, encoded in batch for each in phrase_evidence(chunk, encoded, self.engine.identify)]
+        evidence = [each for chunk, encoded in batch for each in self._evidence(chunk, encoded)]
         chosen = iter(tracker.choose(evidence))
         passages = []
         for chunk, encoded in batch:
@@ -136,6 +136,13 @@ class WhisperRecogniser:
                 if part.worth_hearing:
                     passages.append(Passage(part, self.reader.encode(part), language))
         return passages
+
+    def _evidence(self, chunk: Chunk, encoded: Floats) -> list[Evidence]:
+        if models.keeps_language_in_place(self.name):
+            opinions = language_probs.by_sampling(chunk, encoded, self.engine.identify)
+        else:
+            opinions = language_probs.by_halving(chunk, encoded, self.engine.identify, self.reader.encode)
+        return phrase_evidence(chunk, opinions)
 
 
 def _as_transcription(draft: Draft) -> Transcription:

@@ -32,6 +32,14 @@ def is_stock(name: str) -> bool:
     return name.startswith("openai/")
 
 
+def keeps_language_in_place(name: str) -> bool:
+    """Whether a phrase's own steps of the encoder's output are known to tell its language.
+
+    Turbo gathers the language in a few steps elsewhere, and takes any other part for English.
+    """
+    return name in ("openai/whisper-tiny", "openai/whisper-base", "openai/whisper-small")
+
+
 def translates(name: str) -> bool:
     """Asked to translate, these models write the language that they hear, or nonsense."""
     return not (name.endswith(("large-v3-turbo", ".en")) or name.startswith("distil-whisper/"))
