@@ -62,7 +62,7 @@ class ScriptedEngine:
         for part in parts:
             probs = dict.fromkeys(LANGUAGES, 0.001)
             pairs = zip(self.sentences, self.starts, strict=True)
-            heard = [each for each, starts in pairs if np.abs(part[:, None] - starts).min() < WORD]
+            heard = [each for each, starts in pairs if np.abs(part[:, None] - starts - WORD / 2).min() < 3]
             for sentence in heard or [Sentence("")]:
                 for code, prob in (sentence.sounds_like or {sentence.language: 0.99}).items():
                     probs[code] += prob / max(1, len(heard))

@@ -123,7 +123,7 @@ def test_real_mandarin(transcriber, corpus):
     row = next(row for row in corpus if row.get("text", "").startswith("我读了一本新书"))
     result = transcriber.transcribe(row["audio"])
     assert result.language == "zh"
-    assert re.fullmatch(r"\S{7,8}\[cough\]\S{6,8}", result.transcript.replace("[breath]", ""))
+    assert re.fullmatch(r"我\S了一本新书，?\[cough\]，?内容很\S{1,2}人。?", result.transcript.replace("[breath]", ""))
 
 
 def test_real_music_and_noise_give_no_words(transcriber, corpus):

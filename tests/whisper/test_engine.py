@@ -1,6 +1,8 @@
 import pytest
 
 from earwitness import Transcriber
+from earwitness.whisper.engine import Engine
+from earwitness.whisper.search import Request
 
 from media import write
 
@@ -15,3 +17,12 @@ def clips(tmp_path, talk_samples):
 def test_no_clips_words_depend_on_its_neighbours(clips, whisper_tiny):
     transcriber = Transcriber(asr_model="tiny")
     assert list(transcriber.transcribe_many(clips)) == [transcriber.transcribe(clip) for clip in clips]
+
+
+def test_nor_do_its_probabilities_depend_on_their_beams_and_prompts(talk_samples, whisper_tiny):
+    engine = Engine.shared("openai/whisper-tiny", 1, "cpu")
+    encoded = [engine.encode(talk_samples[first:][:80_000], 1500) for first in (30_000, 70_000)]
+    kinds = [{}, {"beam": 5}, {"prompt": engine.tokenize(" Well, so it is.")}]
+    requests = [Request(each, "en", max_new_tokens=12, **kind) for each in encoded for kind in kinds]
+    alone = [engine.decode([request])[0].log_probs for request in requests]
+    assert [said.log_probs for said in engine.decode(requests)] == alone

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+K = TypeVar("K")
 S = TypeVar("S")
 
 
@@ -82,15 +83,13 @@ class _Queue(Generic[T, R]):
         self.worker = ThreadPoolExecutor(1, "earwitness-batches")
 
 
-class Batcher(Generic[T, R]):
+class Batcher(Generic[T, R, K]):
     """Runs together the items of one size that any threads have handed in by the time that their turn comes.
 
     Each batcher has a thread of its own, so one model never waits for another.
     """
 
-    def __init__(
-        self, run: Callable[[list[T]], Sequence[R]], size: Callable[[T], int], most: Callable[[int], int]
-    ) -> None:
+    def __init__(self, run: Callable[[list[T]], Sequence[R]], size: Callable[[T], K], most: Callable[[K], int]) -> None:
         """`most` gives the largest batch for items of a size."""
         self._run = run
         self._size = size

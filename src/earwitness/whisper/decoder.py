@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from earwitness.core.records import Floats
 from earwitness.whisper.layout import EngineMetadata
@@ -10,11 +11,32 @@ from earwitness.whisper.step import Feed, KVCache, Stepper
 from earwitness.whisper.vocabulary import Vocabulary
 
 
+class BatchShape(NamedTuple):
+    """What the requests of a batch have in common.
+
+    A row is padded to the widest in its step, which changes how its sums round. So rows that would differ in width
+    never meet, and no clip's words depend on its neighbours.
+    """
+
+    steps: int
+    prompt: int
+    prefix: int
+    beam: int
+
+    @staticmethod
+    def of(request: Request) -> "BatchShape":
+        return BatchShape(len(request.encoded), len(request.prompt), len(request.prefix), request.beam)
+
+
 class Decoder:
     def __init__(self, folder: Path, metadata: EngineMetadata, threads: int, device: str) -> None:
         self.vocabulary = Vocabulary(metadata)
         self.stepper = Stepper(folder, len(metadata.tokens), threads, device)
         self._device = device
+
+    def most_rows(self, shape: BatchShape) -> int:
+        """A beam's width changes from step to step, so it runs alone."""
+        return 1 if shape.beam > 1 else self.stepper.most_rows(shape.steps)
 
     def identify(self, encoded: Sequence[Floats]) -> list[dict[str, float]]:
         """The probability of each language, for inputs of one length."""

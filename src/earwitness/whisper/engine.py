@@ -10,7 +10,7 @@ from earwitness.core.threads import Batcher
 from earwitness.errors import ModelError
 from earwitness.runtime.session import open_session
 from earwitness.whisper import build, layout, mel
-from earwitness.whisper.decoder import Decoder
+from earwitness.whisper.decoder import BatchShape, Decoder
 from earwitness.whisper.search import Hypothesis, Request
 
 
@@ -29,7 +29,7 @@ class Engine:
         self.steps = metadata.steps
         self.tags = metadata.tags
         self._bands: int = self._encoder.get_inputs()[0].shape[1]
-        self._batcher = Batcher(decoder.decode, lambda request: len(request.encoded), decoder.stepper.most_rows)
+        self._batcher = Batcher(decoder.decode, BatchShape.of, decoder.most_rows)
         self._identifier = Batcher(decoder.identify, len, decoder.stepper.most_rows)
 
     def __reduce__(self) -> tuple[object, ...]:
