@@ -45,7 +45,7 @@ def by_halving(chunk: Chunk, encoded: Floats, identify: Identify, encode: Callab
         middle = (phrases[0][0] + phrases[-1][1]) / 2
         cut = min(cuts, key=lambda at: abs(phrases[at][0] - middle))
         halves = [phrases[:cut], phrases[cut:]]
-        opinions = identify([encode(audio(half)) for half in halves])
+        opinions = [identify([encode(audio(half))])[0] for half in halves]
         differ = _likeliest(opinions[0]) != _likeliest(opinions[1])
         found = []
         for half, opinion in zip(halves, opinions, strict=True):

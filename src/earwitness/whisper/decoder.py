@@ -40,8 +40,13 @@ class Decoder:
 
     def identify(self, encoded: Sequence[Floats]) -> list[dict[str, float]]:
         """The probability of each language, for inputs of one length."""
-        predictions = self.stepper.step(self.stepper.start(encoded), [[Feed([self.vocabulary.start])]] * len(encoded))
-        return [self.vocabulary.language_probs(prediction.log_probs) for (prediction,) in predictions]
+        found = []
+        rows = self.stepper.most_rows(len(encoded[0]))
+        for first in range(0, len(encoded), rows):
+            batch = encoded[first : first + rows]
+            predictions = self.stepper.step(self.stepper.start(batch), [[Feed([self.vocabulary.start])]] * len(batch))
+            found += [self.vocabulary.language_probs(prediction.log_probs) for (prediction,) in predictions]
+        return found
 
     def decode(self, requests: Sequence[Request]) -> list[Hypothesis]:
         """For inputs of one length, on one thread. Each step gives the attention, so timing needs no second pass."""

@@ -30,7 +30,7 @@ class Engine:
         self.tags = metadata.tags
         self._bands: int = self._encoder.get_inputs()[0].shape[1]
         self._batcher = Batcher(decoder.decode, BatchShape.of, decoder.most_rows)
-        self._identifier = Batcher(decoder.identify, len, decoder.stepper.most_rows)
+        self._decoder = decoder
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process loads the engine's files for itself."""
@@ -55,8 +55,11 @@ class Engine:
         return encoded
 
     def identify(self, encoded: Sequence[Floats]) -> list[dict[str, float]]:
-        """The probability of each language, in each of the encoder's outputs or any sample of their steps."""
-        return self._identifier(encoded)
+        """The probability of each language, in each of the encoder's outputs or any sample of their steps.
+
+        They must be of one length. This waits its turn, since the decoder has one buffer for all of its batches.
+        """
+        return self._batcher.in_turn(lambda: self._decoder.identify(encoded))
 
     def decode(self, requests: Sequence[Request]) -> list[Hypothesis]:
         return self._batcher(requests)
