@@ -137,7 +137,7 @@ def test_a_streamed_answer_adds_up_to_the_transcript(transcribe, talk):
 
 
 def test_prompts_translations_and_models(client, transcribe, talk):
-    assert "to-morrow" in transcribe(talk, prompt="I think we should go to-morrow.").text
+    assert "WE SHOULD GO" in transcribe(talk, prompt="WE SHOULD SHOUT. I THINK SO TOO.").text
     translated = client.audio.translations.create(model="whisper-1", file=talk, response_format="verbose_json")
     assert (translated.task, translated.language) == ("translate", "english")
     assert "tomorrow" in translated.text
