@@ -1,7 +1,7 @@
 """Choosing each class's thresholds by cross-validation on held-out clips, and which classes are off."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +24,14 @@ RECALL_WEIGHT = {"sensitive": 2.0, "balanced": 0.85, "precise": 0.2}  # the beta
 # A sound inside real speech, or from a new source, scores lower than the held-out splices that set the thresholds.
 # So they are capped. The breaths that are measured in real speech count as background here.
 HIGHEST_FOR_VOCAL = {"sensitive": 0.35, "balanced": 0.35, "precise": 0.975}
+HIGHEST_WITHOUT_REFEREE = {"sensitive": 0.35, "balanced": 0.5, "precise": 0.975}  # which lowers false vocal peaks
 HIGHEST_FOR_BACKGROUND = {"sensitive": 0.5, "balanced": 0.65, "precise": 0.975}
+# The mixtures hold every class equally often. These are rare in recordings of speech, and breath, rumble and music
+# resemble them, so their thresholds have a floor.
+RARE = ("phone_ring", "snore", "thunder", "whisper")
+LOWEST_FOR_RARE = {"sensitive": 0.45, "balanced": 0.65, "precise": 0.8}
+# The breaths that are measured are those that a rule finds, so fainter false ones cost nothing there.
+LOWEST_FOR_BREATH = {"sensitive": 0.225, "balanced": 0.5, "precise": 0.8}
 FEWEST_TRAINING_CLIPS = 10
 FEWEST_HELD_OUT_CLIPS = 4
 LOWEST_F1 = 0.15
@@ -46,7 +53,8 @@ def calibrate(
     plain = ScoredClips.score(scorer, plain_speech(dev), kinds)
     measured = np.array([is_measurable(label, dev) for label in labels])
     fold_counts = np.array([_sweep(scored) for scored in mixed])
-    thresholds, f1 = cross_validate(fold_counts, _sweep(plain)[WRONG], labels, measured, dev.vocal)
+    vocal_cap = HIGHEST_FOR_VOCAL if config.referee_steps else HIGHEST_WITHOUT_REFEREE
+    thresholds, f1 = cross_validate(fold_counts, _sweep(plain)[WRONG], labels, measured, dev.vocal, vocal_cap)
     offsets = fit_offsets([*mixed, plain], [label for label in labels if is_measurable(label, dev)])
 
     clips = clips_by_label(train)
@@ -70,11 +78,17 @@ def is_measurable(label: str, bank: Bank) -> bool:
 
 
 def cross_validate(
-    folds: Counts, false_tags: Counts, labels: Sequence[str], measured: Flags, vocal: Collection[str]
+    folds: Counts,
+    false_tags: Counts,
+    labels: Sequence[str],
+    measured: Flags,
+    vocal: Collection[str],
+    vocal_cap: Mapping[str, float] = HIGHEST_FOR_VOCAL,
 ) -> tuple[list[dict[str, float]], Counts]:
     """From (folds, 4, thresholds, classes) counts: the mean of the thresholds chosen without each fold, and the F1
     of the `balanced` ones on the folds that they had not seen."""
-    highest = np.searchsorted(GRID, [_highest_thresholds(label, vocal) for label in labels]).T
+    highest = np.searchsorted(GRID, [_highest_thresholds(label, vocal, vocal_cap) for label in labels]).T
+    lowest = np.searchsorted(GRID, [_lowest_thresholds(label) for label in labels]).T
     is_vocal = np.array([label in vocal for label in labels])
     balanced = list(RECALL_WEIGHT).index("balanced")
     choices = []
@@ -87,7 +101,7 @@ def cross_validate(
         occurring = rest[TRUE, 0] > 0
         best = [_choose(rest, is_vocal, measured & occurring, beta) for beta in RECALL_WEIGHT.values()]
         rising = np.maximum.accumulate(best)  # from profile to profile
-        choice = np.minimum(rising, highest)
+        choice = np.maximum(np.minimum(rising, highest), lowest)
         choices.append(choice)
         unseen += fold[:, choice[balanced], range(len(labels))]
     means = GRID[np.array(choices)].mean(axis=0).round(2)
@@ -99,11 +113,20 @@ def _sweep(scored: ScoredClips) -> Counts:
     return np.stack([scored.count(dict.fromkeys(scored.kinds, float(threshold))) for threshold in GRID], axis=1)
 
 
-def _highest_thresholds(label: str, vocal: Collection[str]) -> list[float]:
-    highest = HIGHEST_FOR_BACKGROUND
+def _highest_thresholds(label: str, vocal: Collection[str], vocal_cap: Mapping[str, float]) -> list[float]:
+    highest: Mapping[str, float] = HIGHEST_FOR_BACKGROUND
     if label in vocal and label not in taxonomy.IN_ANY_SPEECH:
-        highest = HIGHEST_FOR_VOCAL
+        highest = vocal_cap
     return [highest[profile] for profile in RECALL_WEIGHT]
+
+
+def _lowest_thresholds(label: str) -> list[float]:
+    lowest = dict.fromkeys(RECALL_WEIGHT, 0.0)
+    if label in RARE:
+        lowest = LOWEST_FOR_RARE
+    elif label == "breath":
+        lowest = LOWEST_FOR_BREATH
+    return [lowest[profile] for profile in RECALL_WEIGHT]
 
 
 def _choose(counts: Counts, is_vocal: Flags, measured: Flags, beta: float) -> NDArray[np.int64]:
