@@ -103,8 +103,8 @@ def test_a_transcriber_can_be_pickled(talk_samples, whisper_tiny):
 
 
 def test_the_burst_classes_can_be_pickled(talk_samples, whisper_tiny):
-    pipeline = VocalBurstPipeline(captioner="tiny", threshold=0.02, no_burst_gate=None)
-    expected = pipeline.annotate(talk_samples[:44_000])
+    pipeline = VocalBurstPipeline(captioner="tiny", threshold=0.05, no_burst_gate=None)
+    expected = pipeline.annotate(talk_samples)
     pickled = pickle.dumps(pipeline)
     assert len(pickled) < 30e6  # the namer's heads, but no Whisper
-    assert pickle.loads(pickled).annotate(talk_samples[:44_000]) == expected != []
+    assert pickle.loads(pickled).annotate(talk_samples) == expected != []
