@@ -1,9 +1,11 @@
 """Small media files, made on the spot."""
 
+import json
 from fractions import Fraction
 
 import av
 import numpy as np
+import soundfile
 
 from earwitness.audio import Recording
 
@@ -55,3 +57,18 @@ def write(path, *tracks, rate=16_000, codec="pcm_s16le", video_s=0, shift=lambda
                     packet.pts = packet.dts = packet.pts + round(seconds / packet.time_base)
                     container.mux(packet)
     return path
+
+
+def small_corpus(folder, speech):
+    """A manifest of speech, tones near 7 kHz labelled `insect`, and bursts of noise labelled `cough`."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for split, count in (("train", 10), ("dev", 4)):
+        clips = [("speech", [], speech)]
+        clips += [("event", ["insect"], np.pad(tone(1, hz=rng.uniform(6800, 7200)), 6400)) for _ in range(count)]
+        clips += [("event", ["cough"], np.pad(rng.normal(0, 0.1, 6400), 6400)) for _ in range(count)]
+        for kind, labels, samples in clips:
+            rows.append({"audio": f"{len(rows)}.wav", "split": split, "kind": kind, "labels": labels})
+            soundfile.write(folder / rows[-1]["audio"], samples, 16_000)
+    (folder / "manifest.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return folder / "manifest.jsonl"

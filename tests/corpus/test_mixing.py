@@ -1,9 +1,7 @@
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import soundfile
 from scipy import signal
 
 from earwitness.audio import levels
@@ -15,22 +13,12 @@ from earwitness.corpus.mixing.mixer import Mixer
 from earwitness.corpus.mixing.sampler import Sampler
 from earwitness.detect import features
 
-from media import tone
+from media import small_corpus, tone
 
 
 @pytest.fixture(scope="module")
 def manifest(tmp_path_factory, talk_samples):
-    """Speech, tones near 7 kHz labelled `insect`, and bursts of noise labelled `cough`."""
-    folder, rng, rows = tmp_path_factory.mktemp("corpus"), np.random.default_rng(0), []
-    for split, count in (("train", 10), ("dev", 4)):
-        clips = [("speech", [], talk_samples[:44_000])]
-        clips += [("event", ["insect"], np.pad(tone(1, hz=rng.uniform(6800, 7200)), 6400)) for _ in range(count)]
-        clips += [("event", ["cough"], np.pad(rng.normal(0, 0.1, 6400), 6400)) for _ in range(count)]
-        for kind, labels, samples in clips:
-            rows.append({"audio": f"{len(rows)}.wav", "split": split, "kind": kind, "labels": labels})
-            soundfile.write(folder / rows[-1]["audio"], samples, 16_000)
-    (folder / "manifest.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    return folder / "manifest.jsonl"
+    return small_corpus(tmp_path_factory.mktemp("corpus"), talk_samples[:44_000])
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import soundfile
 import torch
 from msgspec.structs import replace
 
@@ -25,24 +24,14 @@ from earwitness.training.detector.network import Network
 from earwitness.training.detector.run import train_detector
 from earwitness.training.optimiser import _orthogonalise, schedule
 
-from media import tone
+from media import small_corpus, tone
 
 SMALL = {"width": 8, "hidden": 32, "bands": 32, "start_from": ""}
 
 
 @pytest.fixture(scope="module")
 def manifest(tmp_path_factory, talk_samples):
-    """Speech, tones near 7 kHz labelled `insect`, and bursts of noise labelled `cough`."""
-    folder, rng, rows = tmp_path_factory.mktemp("corpus"), np.random.default_rng(0), []
-    for split, count in (("train", 10), ("dev", 4)):
-        clips = [("speech", [], talk_samples[:44_000])]
-        clips += [("event", ["insect"], np.pad(tone(1, hz=rng.uniform(6800, 7200)), 6400)) for _ in range(count)]
-        clips += [("event", ["cough"], np.pad(rng.normal(0, 0.1, 6400), 6400)) for _ in range(count)]
-        for kind, labels, samples in clips:
-            rows.append({"audio": f"{len(rows)}.wav", "split": split, "kind": kind, "labels": labels})
-            soundfile.write(folder / rows[-1]["audio"], samples, 16_000)
-    (folder / "manifest.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    return folder / "manifest.jsonl"
+    return small_corpus(tmp_path_factory.mktemp("corpus"), talk_samples[:44_000])
 
 
 @pytest.fixture(scope="module")
