@@ -6,10 +6,7 @@ set -euo pipefail
 corpus=$1
 export OMP_NUM_THREADS=1
 
-clone() {
-    [ -d "recipes/clones/$1" ] || git clone --quiet "https://github.com/$1" "recipes/clones/$1"
-    git -C "recipes/clones/$1" checkout --quiet "$2"
-}
+source recipes/clone.sh
 train() { torchrun --nproc-per-node 2 -m earwitness train "$@"; }
 
 clone amu-cai/nEMO 66de9999a8

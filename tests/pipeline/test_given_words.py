@@ -111,7 +111,7 @@ def test_the_command_and_the_function_skip_the_recogniser(cli, talk, tmp_path):
     record = json.loads(
         cli("transcribe", talk, "--words", tmp_path / "w.json", "--asr-model", "./none", "--json", "-").stdout
     )
-    assert [tuple(word.values()) for word in record["words"]] == ROWS
+    assert [tuple(word.values()) for word in record["words"]] == [(*row, 0.9) for row in ROWS]
     assert record["settings"] == {"command": "transcribe", "words": str(tmp_path / "w.json")}
     assert transcribe(talk, words=tmp_path / "w.json", asr_model="./none").to_dict() == record
 

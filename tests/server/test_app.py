@@ -6,6 +6,7 @@ import subprocess
 import sys
 from http.client import HTTPConnection
 
+import httpx2
 import openai
 import pytest
 import srt
@@ -181,3 +182,16 @@ def test_dropping_a_file(page, server, talk):
     }"""
     page.evaluate(drop, list(talk.read_bytes()))
     expect(page.frame_locator("iframe").locator("#transcript")).to_contain_text("I think", timeout=120_000)
+
+
+def test_speakers_are_found_or_given_but_never_read_from_the_servers_disk(server, transcribe, talk):
+    found = transcribe(talk, response_format="verbose_json", extra_body={"speakers": 1})
+    assert {word.speaker for word in found.words} == {"S1"}
+    rows = "SPEAKER x 1 0 7 <NA> <NA> Ann <NA> <NA>\nSPEAKER x 1 7 8 <NA> <NA> Bo <NA> <NA>"
+    address = f"{server}/v1/audio/transcriptions"
+    given = httpx2.post(
+        address, files={"file": talk.read_bytes(), "turns": rows.encode()}, timeout=120, trust_env=False
+    )
+    assert [line.partition(":")[0] for line in given.json()["text"].split("\n")] == ["Ann", "Bo"]
+    with pytest.raises(openai.BadRequestError, match="speakers"):
+        transcribe(talk, extra_body={"speakers": str(talk)})

@@ -74,14 +74,14 @@ class Recording:
         """Down to whole milliseconds, so that no time within it lies past the audio."""
         return self.samples_read * 1000 // SAMPLE_RATE / 1000
 
-    def again(self) -> "Recording":
-        """The same audio, unread. It repeats no warning."""
+    def again(self, channel: int | None = None) -> "Recording":
+        """The same audio, or another `channel` of it, unread. It repeats no warning."""
         check_rereadable(self._source)
         recording = Recording(
             self._source,
             sample_rate=self._sample_rate,
             track=self.track,
-            channel=self.channel,
+            channel=self.channel if channel is None else channel,
             offset=self.offset,
             duration=self._part.duration,
         )

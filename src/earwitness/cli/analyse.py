@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import earwitness
 from earwitness.asr.options import DecodingOptions
 from earwitness.cli import options
-from earwitness.cli.flags import AudioFlags, DetectorFlags, RunFlags, TranscriptFlags
+from earwitness.cli.flags import AudioFlags, DetectorFlags, RunFlags, SpeakerFlags, TranscriptFlags
 from earwitness.core.option import Option
 from earwitness.output.options import Outputs
 
@@ -17,6 +17,7 @@ def transcribe(
     inputs: options.Inputs,
     transcript: TranscriptFlags,
     decoding: DecodingOptions,
+    speakers: SpeakerFlags,
     outputs: Outputs,
     detector: DetectorFlags,
     audio: AudioFlags,
@@ -25,7 +26,7 @@ def transcribe(
     encoding: options.Encoding = None,
 ) -> int:
     """Print the words with their sound events: I think [sigh] we should <horn> go </horn>."""
-    chosen = transcript.keywords() | vars(decoding) | detector.keywords() | vars(audio)
+    chosen = transcript.keywords() | vars(decoding) | speakers.keywords() | detector.keywords() | vars(audio)
     return _run(inputs, earwitness.Options(words=words, encoding=encoding, **chosen), outputs, running)
 
 

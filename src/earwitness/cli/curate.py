@@ -7,7 +7,7 @@ from typing import Annotated
 
 import earwitness
 from earwitness.cli import options
-from earwitness.cli.flags import DetectorFlags
+from earwitness.cli.flags import DetectorFlags, SpeakerFlags
 from earwitness.core.option import Argument, Option, split_list
 from earwitness.errors import AudioError
 from earwitness.output.options import Outputs
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 def convert(
     results: options.Results,
     outputs: Outputs,
+    speakers: SpeakerFlags,
     words: options.Words = None,
     encoding: options.Encoding = None,
     hide: options.Hide = None,
@@ -25,10 +26,13 @@ def convert(
     min_prob: Annotated[float, Option(metavar="P", min=0, max=1, help="Leave out all weaker events.")] = 0.0,
     tags: options.Tags = None,
     times: options.Times = False,
+    rename: Annotated[list[str] | None, Option(metavar="OLD=NEW,...", help="Rename speakers.")] = None,
 ) -> int:
     """Write saved results in other formats, or with other tags."""
     from earwitness.cli.printer import Printer
 
+    usage = "--rename takes OLD=NEW, such as S1=Ann"
+    names = dict(options.parse_pair(item, usage, str) for item in options.split_pairs(rename))
     with Printer(outputs) as printer:
         summary = earwitness.convert(
             results,
@@ -40,6 +44,8 @@ def convert(
             min_prob=min_prob,
             tags=tags,
             times=times,
+            rename=names,
+            **speakers.keywords(),
             progress=printer.progress,
             on_result=printer.show,
         )

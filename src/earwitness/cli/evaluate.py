@@ -105,3 +105,23 @@ def bursts(
     locator += [(f"sweep, {rank}", *row.values()) for rank, row in enumerate(report["sweep"][:10], 1)]
     pipeline = [("", *report["pipeline"]), ("with the namer", *report["pipeline"].values())]
     print(text_table(locator), text_table(pipeline), sep="\n\n")
+
+
+@app.add
+def speakers(
+    reference: Annotated[Path, Argument(metavar="REF", help="RTTM or saved results: a file, or a folder of them.")],
+    hypothesis: Annotated[Path, Argument(metavar="HYP", help="The same.")],
+    collar: Annotated[float, Option(metavar="S", help="Not scored on each side of a reference turn's edges.")] = 0.0,
+    skip_overlap: Annotated[bool, Option("--skip-overlap", help="Score only where at most one speaks.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """The diarisation error rate: missed speech, false alarms and confusion, in seconds."""
+    from earwitness.evaluation.speakers import report
+
+    scores = report(reference, hypothesis, collar, skip_overlap)
+    if as_json:
+        print(json.dumps(scores, ensure_ascii=False))
+        return
+    recordings = scores.pop("recordings") | {"all": scores}
+    rows = [(name, f"{of['der']:.4f}", *list(of.values())[1:]) for name, of in recordings.items()]
+    print(text_table([("recording", *scores), *rows]))

@@ -46,6 +46,25 @@ class TranscriptFlags:
 
 
 @dataclass(frozen=True)
+class SpeakerFlags:
+    speakers: Annotated[
+        str | None, Option(metavar="auto|N|TURNS.rttm", help="Tell the speakers apart, or take them from these turns.")
+    ] = None
+    voice: Annotated[list[str] | None, Option(metavar="NAME=FILE", help="Name the speaker who sounds like this.")] = (
+        None
+    )
+    speaker_model: Annotated[str | None, Option(metavar="DIR_OR_REPO", help="Your own, or WeSpeaker's ONNX.")] = None
+    pauses: Annotated[bool, Option("--pauses", help="Write silences as (0.8), and laughs round their words.")] = False
+
+    def keywords(self) -> dict[str, Any]:
+        """As `Options` takes them."""
+        usage = "--voice takes NAME=FILE, such as Ann=ann.wav"
+        values = vars(self) | {"voices": dict(options.parse_pair(item, usage, str) for item in self.voice or [])}
+        del values["voice"]
+        return values
+
+
+@dataclass(frozen=True)
 class RunFlags:
     resume: Annotated[bool, Option("--resume", help="Go on with the --json file of a run that was stopped.")] = False
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster, or start a local one.")] = None

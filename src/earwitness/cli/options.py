@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -42,6 +43,11 @@ Tags = Annotated[
 ]
 Results = Annotated[list[Path], Argument(metavar="RESULTS...", help="Saved by --json or --format json.")]
 Threads = Annotated[int | None, Option(metavar="N", help="Default: all cores.")]
+
+
+def split_pairs(values: list[str] | None) -> list[str]:
+    """Like `split_list`, but a value may hold a comma: `S1=Doe, Jane`."""
+    return [item for value in values or [] for item in re.split("[,;](?=[^,;]*=)", value)]
 
 
 def parse_pair(item: str, usage: str, convert: Callable[[str], T]) -> tuple[str, T]:

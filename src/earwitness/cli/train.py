@@ -28,6 +28,20 @@ def detector(
 
 
 @app.add
+def speakers(
+    manifests: options.Manifests,
+    out: Annotated[Path, Option(metavar="DIR", help="For the model and its checkpoint. A run there resumes.")],
+    steps: Annotated[int, Option(metavar="N", min=1)] = 1500,
+    licence: Annotated[str, Option(metavar="TEXT", help="Of the weights.")] = "unspecified",
+    device: options.TrainingDevice = "cpu",
+) -> None:
+    """Train a model that --speaker-model loads. A clip's group is its speaker."""
+    from earwitness.training.speakers.run import train_speakers
+
+    train_speakers(manifests, out, steps=steps, licence=licence, device=device)
+
+
+@app.add
 def namer(
     manifests: options.Manifests,
     out: Out,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NotRequired, Self, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, Self, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,6 +92,12 @@ class Word(tuple[str, float, float]):
         return record
 
 
+class SpeakerTurn(NamedTuple):
+    speaker: str
+    start: float
+    end: float
+
+
 @dataclass(frozen=True)
 class Failure:
     """An input of a batch that gave no result."""
@@ -116,6 +122,7 @@ class Annotations:
     subtitles: str | None = None
     marked: list[str] = field(default_factory=list)  # labels with a tier of their own, even an empty one
     among_words: list[Event] = field(default_factory=list)  # those events that the text itself names
+    turns: list[SpeakerTurn] = field(default_factory=list)
     fingerprint: str | None = None  # of the recording, where the file is one of our results
     duration: float | None = None
 
@@ -129,6 +136,7 @@ class Input:
     duration: float | None = None  # of the part; None: to the file's end
     more: dict[str, Any] | None = None  # the other keys of its row in a list, which its result inherits
     words: Annotations | None = None  # in the recogniser's place
+    turns: list[SpeakerTurn] | None = None  # in the speaker model's place
 
 
 def is_vocal(event: Mapping[str, Any]) -> bool:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from earwitness.asr.given import GivenWords
@@ -15,10 +16,14 @@ from earwitness.files.batch import failure
 from earwitness.formats.older_results import classes_looked_for
 from earwitness.formats.tag_table import choose_spelling
 from earwitness.merge.result import Outcome, Result
+from earwitness.merge.speakers import renamed
 from earwitness.output.options import Outputs
+from earwitness.output.recordings import open_recording
 from earwitness.output.sink import Sink, Summary
+from earwitness.pipeline.add_speakers import SpeakerStage
 from earwitness.pipeline.add_words import add_words
-from earwitness.pipeline.transcripts import Transcripts
+from earwitness.pipeline.options import Options
+from earwitness.pipeline.transcripts import GivenFiles
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +39,11 @@ def convert(
     min_prob: float = 0.0,
     tags: str | Path | None = None,
     times: bool = False,
+    pauses: bool = False,
+    speakers: str | int | Path | None = None,
+    speaker_model: str | Path | None = None,
+    voices: Mapping[str, str | Path] | None = None,
+    rename: Mapping[str, str] | None = None,
     progress: Progress | None = None,
     on_result: Callable[[Outcome], None] | None = None,
 ) -> Summary:
@@ -41,6 +51,7 @@ def convert(
 
     Saved error records pass through, and do not count as failed.
     """
+    options = Options.among(locals())
     saved, outputs = Saved(results), outputs or Outputs()
     spelling = choose_spelling(tags, times) if tags or times else None
     inputs = saved.survey.inputs
@@ -48,22 +59,29 @@ def convert(
     event_filter = EventFilter.from_options(saved.survey.labels, hide, thresholds, min_prob)
     if outputs.writes_files:
         saved.check_distinct()
-    transcripts = Transcripts(words, recordings, encoding) if words else None
+    if rename and not (speakers or words or voices):  # which bring names of their own
+        saved.check_speakers(rename)
+    given_files = GivenFiles(options, recordings)
+    speaker_stage = SpeakerStage(options) if options.speakers or options.voices else None
 
-    def changed(result: Result, item: Input) -> Result:
-        if transcripts:
-            given = GivenWords(transcripts.of(item), result.language)
-            result = add_words(result, given.recognise(), event_filter)
-        return replace(_filtered(result, event_filter), spelling=spelling or result.spelling)
+    def changed(result: Result, item: Input, folder: Path | None) -> Result:
+        item = given_files.complete(item)
+        if item.words:
+            result = add_words(result, GivenWords(item.words, result.language).recognise(), event_filter)
+        result = _filtered(result, event_filter)
+        if speaker_stage:
+            result = speaker_stage(result, partial(open_recording, result, folder), item.turns)
+        chosen = spelling or result.spelling
+        return replace(renamed(result, rename or {}), spelling=replace(chosen, pauses=pauses or chosen.pauses))
 
-    other_inputs = [*saved.paths, *(transcripts.files if transcripts else ())]
+    other_inputs = [*saved.paths, *given_files.files]
     with Sink(outputs, inputs, other_inputs=other_inputs) as sink:
         for position, ((outcome, folder), item) in enumerate(zip(saved.read(), inputs, strict=True)):
             if not isinstance(outcome, Result):
                 log.warning("%s has no result: %s", outcome.file, outcome.error)
             elif isinstance(item, Input):
                 try:
-                    outcome = changed(outcome, item)
+                    outcome = changed(outcome, item, folder)
                 except (FormatError, AudioError) as error:
                     outcome = failure(item, error)
                     log.error("%s: %s", item.file, error)

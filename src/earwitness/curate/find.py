@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from earwitness.core.filters import EventFilter, probability, resolve_classes
@@ -54,7 +54,7 @@ class Query:
         return [(start, end) for start, end in join(spans) if start < end]
 
     def _has_all(self, result: Result) -> bool:
-        totals = class_totals(replace(result, events=EventFilter(min_prob=self.min_prob)(result.events)))
+        totals = class_totals(EventFilter(min_prob=self.min_prob)(result.events))
         return all(label in totals and totals[label][1] >= self.min_seconds for label in self.has)
 
 

@@ -14,6 +14,7 @@ from earwitness.files.pairing import companions
 from earwitness.formats.older_results import classes_looked_for
 from earwitness.formats.results import read_results
 from earwitness.merge.result import Outcome, Result
+from earwitness.merge.speakers import speakers_of
 
 Results = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Outcome]
 
@@ -60,6 +61,13 @@ class Saved:
                 survey.looked_for.setdefault(frozenset(classes), outcome.file or "")
         survey.labels.update(*survey.looked_for)
         return survey
+
+    def check_speakers(self, names: Iterable[str]) -> None:
+        results = (outcome for outcome, _ in self.read() if isinstance(outcome, Result))
+        known = list(dict.fromkeys(name for result in results for name in speakers_of(result)))
+        for name in names:
+            if name not in known:
+                raise OptionError(f"no result has a speaker {name!r}: there are {', '.join(known[:20]) or 'none'}")
 
     def check_distinct(self) -> None:
         """The files of two results of one name could not be told apart."""

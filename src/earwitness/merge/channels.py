@@ -1,6 +1,6 @@
 """The results of a recording's channels, united: each channel is a speaker."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from earwitness.core.records import Event, channel_name
@@ -8,10 +8,10 @@ from earwitness.merge.result import Result
 from earwitness.merge.turns import interleave
 
 
-def unite_channels(by_channel: Sequence[Result]) -> Result:
+def unite_channels(by_channel: Mapping[int, Result]) -> Result:
     """Copies of one channel count once."""
     results: dict[int, Result] = {}
-    for channel, result in enumerate(by_channel):
+    for channel, result in by_channel.items():
         if all((result.events, result.words) != (other.events, other.words) for other in results.values()):
             results[channel] = result
     if len(results) == 1:

@@ -33,6 +33,11 @@ class Timeline:
                     return index + 1 if pause_after else index
         return slot
 
+    def covers_a_word(self, start: float, end: float) -> bool:
+        """Whether a whole word is spoken during a sound, and does not merely stretch into it."""
+        first, stop = bisect_left(self._middles, start), bisect_right(self._middles, end)
+        return any(start <= word.start < word.end <= end for word in self.tokens[first:stop])
+
     def span(self, start: float, end: float) -> tuple[int, int]:
         """The slots round the words that a sound is heard under. They are equal if there are none."""
         first, stop = bisect_left(self._middles, start), bisect_right(self._middles, end)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+PAUSE = "(pause)"  # the label of a silence, which is written as its seconds
 _TURN = "{speaker}:"
 
 
@@ -13,6 +14,7 @@ class Spelling:
     table: dict[str, str] | None = None
     turn: str = _TURN  # what begins a speaker's turn
     times: bool = False  # whether our own tags hold their start and end
+    pauses: bool = False  # whether silences are timed, and a laugh through words goes round them
 
     @property
     def numbers_speakers(self) -> bool:
@@ -24,6 +26,8 @@ class Spelling:
 
     def marks(self, label: str, vocal: bool, start: float = 0.0, end: float = 0.0) -> tuple[str, ...]:
         """None, one, or the two that go round a span."""
+        if label == PAUSE:
+            return (f"({end - start:.1f})",)
         if self.table is not None:
             parts = (part.strip() for part in self.table.get(label, "").split("...", 1))
             return tuple(part for part in parts if part)

@@ -74,6 +74,8 @@ def _place(timeline: Timeline, events: Iterable[Mapping[str, Any]], spelling: Sp
     latest: dict[str, Sound] = {}
     rows = ((float(e["start"]), float(e["end"]), str(e["label"]), e.get("prob") or 0.0, is_vocal(e)) for e in events)
     for start, end, label, prob, vocal in sorted(rows):
+        if spelling.pauses and label == "laugh" and timeline.covers_a_word(start, end):
+            vocal = False  # so that it is written as a span
         marks = spelling.marks(label, vocal)
         if not marks:
             continue

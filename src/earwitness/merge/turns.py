@@ -10,7 +10,8 @@ from earwitness.core.intervals import OverlapIndex
 from earwitness.core.records import Event, Word, channel_name, is_vocal
 from earwitness.core.writing import ends_sentence
 from earwitness.merge.duplicates import clean
-from earwitness.merge.spelling import Spelling
+from earwitness.merge.pauses import silences
+from earwitness.merge.spelling import PAUSE, Spelling
 from earwitness.merge.transcript import spelled_text
 
 PAUSE_S = 1.0  # another speaker may take the floor in a pause this long, or after a sentence
@@ -27,18 +28,44 @@ class Turn:
 
 def write_turns(words: Sequence[Word], events: Sequence[Event], spelling: Spelling) -> str:
     """The tagged text. Several speakers get a line for each turn."""
+    written = [event for event in events if spelling.writes(event["label"])]
+    found = turns(words, written)
+    if spelling.pauses:
+        found = _with_silences(found, silences(words, events))
     lines = []
     numbers: dict[str, int] = {}
-    for turn in turns(words, [event for event in events if spelling.writes(event["label"])]):
+    for turn in found:
         text = spelled_text(turn.words, clean(turn.words, turn.events), spelling)
         if not text:
             continue
-        if turn.speaker or spelling.numbers_speakers:
+        is_gap = not turn.words and turn.events[0]["label"] == PAUSE
+        if turn.speaker or (spelling.numbers_speakers and not is_gap):
             name = turn.speaker or ""
             number = numbers.setdefault(name, len(numbers) + 1)
             text = f"{spelling.speaker(name, number)} {text}"
         lines.append(text)
     return "\n".join(lines)
+
+
+def _with_silences(found: list[Turn], gaps: list[Event]) -> list[Turn]:
+    """A silence within a turn goes among its words. One between two turns is a line by itself."""
+    extents = [_extent(turn) for turn in found]
+    index = OverlapIndex(extents)
+    between = []
+    for gap in gaps:
+        if inside := index.overlapping(gap["start"], gap["end"]):
+            found[inside[0]].events.append(gap)
+        else:
+            between.append((gap["start"], Turn(None, gap["start"], gap["end"], events=[gap])))
+    timed = [(start, turn) for (start, _), turn in zip(extents, found, strict=True)]
+    return [turn for _, turn in merge(timed, between, key=lambda pair: pair[0])]
+
+
+def _extent(turn: Turn) -> tuple[float, float]:
+    """From its first word or vocal sound to its last."""
+    times = [time for word in turn.words for time in (word.start, word.end)]
+    times += [time for event in turn.events if is_vocal(event) for time in (event["start"], event["end"])]
+    return min(times, default=turn.start), max(times, default=turn.start)
 
 
 def interleave(voices: Iterable[list[Word]]) -> list[Word]:

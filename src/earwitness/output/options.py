@@ -7,7 +7,7 @@ from typing import Annotated
 
 from earwitness.core.option import Option
 
-_FORMATS = "txt, json, srt, vtt, limits, textgrid, eaf, audacity, tsv or html."
+_FORMATS = "txt, json, srt, vtt, limits, textgrid, eaf, audacity, tsv, rttm or html."
 _JSON = "Write one JSON line per input, in place of text. - is stdout."
 
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from earwitness.audio import Recording
 from earwitness.audio.identity import difference
 from earwitness.errors import AudioError
 from earwitness.files.fingerprint import fingerprint
@@ -28,3 +29,17 @@ def find_recording(result: Result, near: Path | None = None) -> Path | None:
     if found and not fitting:
         raise AudioError(f"{found[0]} is not the recording that the result was made from: {causes[found[0]]}")
     return fitting[0] if fitting else None
+
+
+def open_recording(result: Result, near: Path | None = None) -> Recording:
+    """The audio that a result is of: its track, and its part of the file."""
+    path = find_recording(result, near)
+    if path is None:
+        raise AudioError("no such file")
+    return as_heard(result, path)
+
+
+def as_heard(result: Result, path: Path) -> Recording:
+    if result.offset is None:
+        return Recording(path, track=result.track)
+    return Recording(path, track=result.track, offset=result.offset, duration=result.duration)

@@ -67,6 +67,12 @@ def _eaf(export: Export) -> str:
     )
 
 
+def _rttm(export: Export) -> str:
+    from earwitness.formats.rttm import write_rttm
+
+    return write_rttm(export.result.on_file_clock())
+
+
 def _html(export: Export) -> str:
     from earwitness.output.review.page import write_page
 
@@ -90,6 +96,7 @@ FORMATS = {
     "textgrid": Format(".TextGrid", lambda export: write_textgrid(export.result.on_file_clock())),
     "eaf": Format(".eaf", _eaf, needs_audio=True),
     "tsv": Format(".tsv", lambda export: write_dcase(export.result.on_file_clock())),
+    "rttm": Format(".rttm", _rttm),
     "html": Format(".html", _html, needs_audio=True),
 }
 

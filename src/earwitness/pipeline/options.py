@@ -9,6 +9,8 @@ from typing import Any, Literal
 from earwitness.asr.options import DecodingOptions
 from earwitness.errors import OptionError
 
+MOST_SPEAKERS = 100
+
 
 @dataclass(frozen=True, kw_only=True)
 class BurstOptions:
@@ -39,6 +41,10 @@ class Options(DecodingOptions):
     captions: bool | str | Path = False  # or the name of a captioner
     tags: str | Path | None = None
     times: bool = False
+    pauses: bool = False
+    speakers: str | int | Path | None = None  # "auto", their number, or an RTTM file or a folder of them
+    speaker_model: str | Path | None = None
+    voices: Mapping[str, str | Path] | None = None  # a recording of each speaker who is to be named
     bursts: BurstOptions = field(default_factory=BurstOptions)
     device: str = "auto"
     threads: int | None = None
@@ -51,6 +57,14 @@ class Options(DecodingOptions):
         # Plain values, which can be read twice, compared and pickled.
         object.__setattr__(self, "hide", (self.hide,) if isinstance(self.hide, str) else tuple(sorted(self.hide)))
         object.__setattr__(self, "thresholds", dict(self.thresholds) if self.thresholds else None)
+        object.__setattr__(self, "voices", {name: str(path) for name, path in (self.voices or {}).items()} or None)
+        object.__setattr__(self, "speakers", _checked_speakers(self.speakers))
+        if self.speakers and self.split:
+            raise OptionError("speakers are told apart by their channels or by their voices: choose one")
+        if self.speaker_model and not (self.diarises or self.voices):
+            raise OptionError("a speaker model is used only where speakers are auto or a number, or with voices")
+        if (self.speakers or self.voices) and self.command != "transcribe":
+            raise OptionError(f"speakers need words, which {self.command} does not give")
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":
@@ -60,6 +74,23 @@ class Options(DecodingOptions):
     @property
     def split(self) -> bool:
         return self.channels.lower() == "split"
+
+    @property
+    def diarises(self) -> bool:
+        """Whether the speakers are to be found by their voices."""
+        return self.speakers == "auto" or self.speaker_count is not None
+
+    @property
+    def speaker_count(self) -> int | None:
+        return self.speakers if isinstance(self.speakers, int) else None
+
+    @property
+    def rttm(self) -> str | None:
+        return None if self.speakers is None or self.diarises else str(self.speakers)
+
+    @property
+    def has_given_files(self) -> bool:
+        return bool(self.words or self.rttm)
 
     @property
     def whisper(self) -> str | None:
@@ -92,6 +123,19 @@ class Options(DecodingOptions):
 def without_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
     defaults = Options(asr_model=None)._flat()
     return {name: value for name, value in settings.items() if name not in defaults or value != defaults[name]}
+
+
+def _checked_speakers(given: str | int | Path | None) -> str | int | None:
+    if given is None:
+        return None
+    text = str(given)
+    if text.lower() == "auto":
+        return "auto"
+    if text.isdecimal() and 1 <= int(text) <= MOST_SPEAKERS:
+        return int(text)
+    if text.isdecimal() or not os.path.exists(text):
+        raise OptionError(f"speakers are auto, a number from 1 to {MOST_SPEAKERS}, or an RTTM file; got {text!r}")
+    return text
 
 
 def _as_json(value: Any) -> Any:

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from earwitness.asr.base import Incremental, Recogniser, Transcription
 from earwitness.asr.given import GivenWords
 from earwitness.audio import Recording, Source
+from earwitness.audio.channels import distinct_channels
 from earwitness.audio.recording import check_rereadable
-from earwitness.core.records import SAMPLE_RATE, Annotations, Event, Failure, Input, Progress, within
+from earwitness.core.records import SAMPLE_RATE, Annotations, Event, Failure, Input, Progress, SpeakerTurn, within
 from earwitness.core.threads import ProcessLock
 from earwitness.detect.detector import Detector
 from earwitness.errors import OptionError
@@ -23,6 +25,7 @@ from earwitness.pipeline.options import Options
 if TYPE_CHECKING:
     from earwitness.bursts.captioner import VocalBurstCaptioner
     from earwitness.bursts.pipeline import VocalBurstPipeline
+    from earwitness.pipeline.add_speakers import SpeakerStage
 
 LONG_S = 120
 
@@ -38,6 +41,7 @@ class Pipeline:
         self.finder = detector or _load_finder(options)
         self.recogniser = _load_whisper(options)
         self._captioner = _load_captioner(options)
+        self._speakers = _load_speakers(options)
         self._long_recording = ProcessLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -56,23 +60,33 @@ class Pipeline:
         offset: float | None = None,
         duration: float | None = None,
         words: Annotations | None = None,
+        turns: list[SpeakerTurn] | None = None,
         progress: Progress | None = None,
     ) -> Result:
-        """One recording, or the part of it from `offset`. `words` take the recogniser's place."""
+        """One recording, or the part of it from `offset`. Given `words` and `turns` take the models' places."""
         recogniser = self.recogniser if words is None else GivenWords(words, self.options.language)
         if recogniser is None and self.options.command == "transcribe":
+            Recording(source, sample_rate=sample_rate, track=self.options.track)  # a bad file says so first
             raise OptionError("without a recogniser's model, the words must be given")
+
+        readings: list[Recording] = []
 
         def channel(number: int | None) -> Recording:
             chosen = self.options.track if track is None else track
             part: dict[str, Any] = {"offset": offset or 0.0, "duration": duration}
-            return Recording(source, sample_rate=sample_rate, track=chosen, channel=number, **part)
+            if readings:
+                return readings[0].again(number)  # which repeats no warning
+            readings.append(Recording(source, sample_rate=sample_rate, track=chosen, channel=number, **part))
+            return readings[0]
 
-        if self.options.split:
+        if self.options.split or (self._speakers and self._speakers.reads_audio):
             check_rereadable(source)
+        if self.options.split:
             result = self._each_channel(channel, recogniser, progress)
         else:
             result = self._one_channel(channel(None), recogniser, progress)
+        if self._speakers:
+            result = self._speakers(result, partial(channel, None), turns)
         return replace(result, offset=offset, spelling=self._spelling, settings=self._settings)
 
     def process_gradually(
@@ -82,6 +96,7 @@ class Pipeline:
         sample_rate: int = SAMPLE_RATE,
         track: int | None = None,
         words: Annotations | None = None,
+        turns: list[SpeakerTurn] | None = None,
         progress: Progress | None = None,
     ) -> Iterator[Result]:
         """Ever more complete results, whose words only grow. The last is that of `process`.
@@ -89,9 +104,11 @@ class Pipeline:
         It is the only one where a later stage must see the whole recording.
         """
         recogniser, detector = self.recogniser, self.finder
-        needs_whole = words is not None or self.options.split or self._captioner
+        needs_whole = words is not None or self.options.split or self._captioner or self._speakers
         if needs_whole or not isinstance(recogniser, Incremental) or not isinstance(detector, Detector):
-            yield self.process(source, sample_rate=sample_rate, track=track, words=words, progress=progress)
+            yield self.process(
+                source, sample_rate=sample_rate, track=track, words=words, turns=turns, progress=progress
+            )
             return
         recording = Recording(source, sample_rate=sample_rate, track=self.options.track if track is None else track)
         scan = detector.scan(recording, progress)
@@ -118,7 +135,7 @@ class Pipeline:
 
         def one(item: Input, report: Progress) -> Result:
             part: dict[str, Any] = {"offset": item.offset, "duration": item.duration}
-            result = self.process(item.file, track=track, words=item.words, progress=report, **part)
+            result = self.process(item.file, track=track, words=item.words, turns=item.turns, progress=report, **part)
             return replace(result, more=item.more or {})
 
         return process_all(one, inputs, (self.recogniser or self.finder).concurrency, progress)
@@ -129,9 +146,9 @@ class Pipeline:
         from earwitness.merge.channels import unite_channels  # late: `detect` starts without the merging
 
         listener = recogniser if recogniser and recogniser.name else None
-        first = channel(0)
-        results = [self._one_channel(first, listener, progress)]
-        results += [self._one_channel(channel(number), listener, progress) for number in range(1, first.channels)]
+        results = {
+            number: self._one_channel(channel(number), listener, progress) for number in distinct_channels(channel)
+        }
         result = unite_channels(results)
         if recogniser and not listener:
             result = add_words(result, recogniser.recognise(()), self.finder.filter)
@@ -176,7 +193,7 @@ def spelling_for(options: Options) -> Spelling:
         return OWN
     from earwitness.formats.tag_table import choose_spelling  # late: `detect` starts without it
 
-    return choose_spelling(options.tags, options.times)
+    return replace(choose_spelling(options.tags, options.times), pauses=options.pauses)
 
 
 def _load_finder(options: Options) -> "Detector | VocalBurstPipeline":
@@ -195,6 +212,14 @@ def _load_whisper(options: Options) -> Recogniser | None:
     from earwitness.asr.whisper import WhisperRecogniser
 
     return WhisperRecogniser(options.whisper, options, device=options.device, threads=options.threads)
+
+
+def _load_speakers(options: Options) -> "SpeakerStage | None":
+    if not (options.speakers or options.voices):
+        return None
+    from earwitness.pipeline.add_speakers import SpeakerStage
+
+    return SpeakerStage(options)
 
 
 def _load_captioner(options: Options) -> "VocalBurstCaptioner | None":

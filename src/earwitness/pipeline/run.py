@@ -22,7 +22,7 @@ from earwitness.pipeline.pipeline import Pipeline, spelling_for
 
 if TYPE_CHECKING:
     from earwitness.pipeline.cluster import Cluster
-    from earwitness.pipeline.transcripts import Transcripts
+    from earwitness.pipeline.transcripts import GivenFiles
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +46,8 @@ def run(
     if (ray or resume) and any(map(is_pipe, names)):
         raise OptionError("a cluster and resuming need files, not a pipe")
     items = find_inputs(names)
-    transcripts = _transcripts(options, items)
-    other_inputs = [*map(Path, filter(is_list, names)), *(transcripts.files if transcripts else ())]
+    given = _given_files(options, items)
+    other_inputs = [*map(Path, filter(is_list, names)), *(given.files if given else ())]
     with ExitStack() as stack:
         sink = stack.enter_context(Sink(outputs, items, names, other_inputs, resume=resume))
         worker = _start(options, items, ray, stack)
@@ -57,8 +57,8 @@ def run(
 
             to_do = take_up(sink, items, options.settings(), worker.detector_name)
         pending = (items[position] for position in to_do)
-        if transcripts:
-            pending = (transcripts.attach(item) for item in pending)
+        if given:
+            pending = (given.attach(item) for item in pending)
 
         def report(done: float) -> None:
             if progress:
@@ -75,12 +75,12 @@ def run(
         return sink.finish()
 
 
-def _transcripts(options: Options, items: list[Input | Failure]) -> "Transcripts | None":
-    if not options.words:
+def _given_files(options: Options, items: list[Input | Failure]) -> "GivenFiles | None":
+    if not options.has_given_files:
         return None
-    from earwitness.pipeline.transcripts import Transcripts
+    from earwitness.pipeline.transcripts import GivenFiles
 
-    return Transcripts(options.words, (item.file for item in items if isinstance(item, Input)), options.encoding)
+    return GivenFiles(options, [item.file for item in items if isinstance(item, Input)])
 
 
 def _start(options: Options, items: list[Input | Failure], ray: str | None, stack: ExitStack) -> "Pipeline | Cluster":
@@ -91,5 +91,5 @@ def _start(options: Options, items: list[Input | Failure], ray: str | None, stac
         return Cluster(stack.enter_context(connected(ray)), options, spelling)
     files = (item.file for item in items if isinstance(item, Input))
     if (options.whisper or options.captions) and not any(is_readable(file, options.track) for file in files):
-        options = replace(options, command="detect", captions=False)  # the errors need no Whisper, and so no download
+        options = replace(options, asr_model=None, captions=False)  # the errors need no download
     return Pipeline(options, spelling=spelling)

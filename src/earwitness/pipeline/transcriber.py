@@ -18,7 +18,7 @@ from earwitness.merge.segments import Segment
 from earwitness.merge.words import as_words
 from earwitness.pipeline.options import Options
 from earwitness.pipeline.pipeline import Pipeline
-from earwitness.pipeline.transcripts import Transcripts
+from earwitness.pipeline.transcripts import GivenFiles
 
 Words = str | os.PathLike[str] | Iterable[Any]  # a transcript's file or folder, or (word, start, end) items
 
@@ -45,6 +45,10 @@ class Transcriber:
         channels: str = "mix",
         tags: str | Path | None = None,
         times: bool = False,
+        pauses: bool = False,
+        speakers: str | int | Path | None = None,
+        speaker_model: str | Path | None = None,
+        voices: Mapping[str, str | Path] | None = None,
         captions: bool | str | Path = False,
         model: str | Path | None = None,
         profile: str = "balanced",
@@ -70,17 +74,22 @@ class Transcriber:
         progress: Progress | None = None,
     ) -> Result:
         """A file, or an array at `sample_rate`. `progress` is told the seconds that are done, and their total."""
-        given = _given_words(source, words, self._pipeline.options)
-        return self._pipeline.process(source, sample_rate=sample_rate, track=track, words=given, progress=progress)
+        given = _given(source, words, self._pipeline.options)
+        return self._pipeline.process(
+            source, sample_rate=sample_rate, track=track, words=given.words, turns=given.turns, progress=progress
+        )
 
     def segments(
         self, source: Source, *, sample_rate: int = SAMPLE_RATE, track: int | None = None
     ) -> Iterator[Segment]:
         """The segments of `transcribe(source)`, each as soon as it is ready. No work is done ahead of the caller."""
-        given = _given_words(source, None, self._pipeline.options)
+        given = _given(source, None, self._pipeline.options)
         segments: list[Segment] = []
         sent = 0
-        for result in self._pipeline.process_gradually(source, sample_rate=sample_rate, track=track, words=given):
+        results = self._pipeline.process_gradually(
+            source, sample_rate=sample_rate, track=track, words=given.words, turns=given.turns
+        )
+        for result in results:
             segments = result.segments
             settled = segments[sent:-1]  # the last may yet grow
             yield from settled
@@ -92,10 +101,9 @@ class Transcriber:
     ) -> Iterator[Outcome]:
         """A result for each file, in order, or a Failure. Short files share the decoder's batches."""
         options, items = self._pipeline.options, as_inputs(inputs)
-        if options.words:
+        if options.has_given_files:
             listed = list(items)
-            transcripts = Transcripts(options.words, [item.file for item in listed], options.encoding)
-            items = map(transcripts.attach, listed)
+            items = map(GivenFiles(options, [item.file for item in listed]).attach, listed)
         return self._pipeline.process_many(items, track=track)
 
 
@@ -115,6 +123,10 @@ def transcribe(
     channels: str = "mix",
     tags: str | Path | None = None,
     times: bool = False,
+    pauses: bool = False,
+    speakers: str | int | Path | None = None,
+    speaker_model: str | Path | None = None,
+    voices: Mapping[str, str | Path] | None = None,
     captions: bool | str | Path = False,
     model: str | Path | None = None,
     profile: str = "balanced",
@@ -133,20 +145,21 @@ def transcribe(
         options = replace(options, words=None, asr_model=None)
     if isinstance(source, str | os.PathLike) and not is_pipe(source):
         Recording(source, track=track)  # a bad file fails before any download
-    given = _given_words(source, words, options)
-    return Pipeline(options).process(source, sample_rate=sample_rate, words=given, progress=progress)
+    given = _given(source, words, options)
+    return Pipeline(options).process(
+        source, sample_rate=sample_rate, words=given.words, turns=given.turns, progress=progress
+    )
 
 
-def _given_words(source: Source, words: Words | None, options: Options) -> Annotations | None:
-    if words is None:
-        words = options.words
-    if words is None:
-        return None
-    if not isinstance(words, str | os.PathLike):
+def _given(source: Source, words: Words | None, options: Options) -> Input:
+    """The source with its words and turns, from the call or from the options."""
+    item = Input(os.fspath(source) if isinstance(source, str | os.PathLike) else "")
+    if isinstance(words, str | os.PathLike):
+        options = replace(options, words=os.fspath(words))
+    elif words is not None:
         listed = as_words(words)
         with place("the words"):
             for word in listed:
                 check_word_length(word.word)
-        return Annotations(listed)
-    file = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
-    return Transcripts(words, [file], options.encoding).of(Input(file))
+        item, options = replace(item, words=Annotations(listed)), replace(options, words=None)
+    return GivenFiles(options, [item.file]).complete(item)

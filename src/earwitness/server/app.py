@@ -22,13 +22,15 @@ from starlette.exceptions import HTTPException
 
 from earwitness.audio import Recording
 from earwitness.audio.container import check_self_contained
+from earwitness.core.records import Input
 from earwitness.detect.detector import Detector
-from earwitness.errors import EarwitnessError, ModelError
+from earwitness.errors import EarwitnessError, ModelError, OptionError
 from earwitness.merge.result import Result
 from earwitness.output.review.page import template, write_page
 from earwitness.output.writers import Export
 from earwitness.pipeline.options import Options
 from earwitness.pipeline.pipeline import Pipeline, spelling_for
+from earwitness.pipeline.transcripts import GivenFiles
 from earwitness.server import openai_shapes
 from earwitness.server.event_stream import event_stream
 from earwitness.server.guard import Guard, error_response
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 
 ResponseFormat = Literal["json", "text", "srt", "vtt", "verbose_json"]
 Granularity = Literal["word", "segment"]
+Speakers = Annotated[str | None, Form(pattern="^(auto|[0-9]+)$")]  # never a path, which would be one of the server's
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +65,10 @@ def run(options: Options, host: str, port: int, limits: Limits) -> None:
 def create_app(options: Options, limits: Limits, local: bool) -> FastAPI:
     """Whisper is loaded by the first request that needs it. Recordings are worked on one at a time."""
     spelling = spelling_for(options)
-    without_words = Pipeline(replace(options, command="detect", captions=False))
+    if options.rttm:
+        raise OptionError("a list of turns is about one recording: send it with the request, as the field `turns`")
+    events_only = replace(options, command="detect", captions=False, speakers=None, speaker_model=None, voices=None)
+    without_words = Pipeline(events_only)
     detector = cast(Detector, without_words.finder)
     app = FastAPI(title="earwitness", version=version("earwitness"), docs_url=None, redoc_url=None)
     app.add_middleware(Guard, most_bytes=limits.bytes, local=local)
@@ -80,26 +86,30 @@ def create_app(options: Options, limits: Limits, local: bool) -> FastAPI:
             check_length(0, Recording(path, track=options.track).stated_duration)
             yield path
 
-    def with_words(**chosen: Any) -> Pipeline:
+    def with_words(audio: Path, turns: UploadFile | None = None, **chosen: Any) -> tuple[Pipeline, Input]:
         """A request's options come before the server's."""
         changes = {name: value for name, value in chosen.items() if value}
+        if turns:
+            changes["speakers"] = _saved(turns, audio.with_suffix(".rttm"))
+        own = replace(options, **changes)
+        given = GivenFiles(own, [str(audio)]).complete(Input(str(audio)))
         with busy:
-            return Pipeline(replace(options, **changes), detector, spelling)
+            return Pipeline(own, detector, spelling), given
 
-    def analyse(pipeline: Pipeline, path: Path) -> Result:
+    def analyse(pipeline: Pipeline, item: Input) -> Result:
         with busy:
-            return pipeline.process(path, progress=check_length)
+            return pipeline.process(item.file, turns=item.turns, progress=check_length)
 
     def gradually(upload: UploadFile, chosen: dict[str, Any]) -> Iterator[Result]:
         with checked(upload) as path:
-            pipeline = with_words(**chosen)
+            pipeline, item = with_words(path, **chosen)
             with busy:
-                yield from pipeline.process_gradually(path, progress=check_length)
+                yield from pipeline.process_gradually(path, turns=item.turns, progress=check_length)
 
     def answer(upload: UploadFile, chosen: dict[str, Any], form: ResponseFormat, details: Sequence[str]) -> Response:
         with checked(upload) as path:
-            pipeline = with_words(**chosen)
-            result = analyse(pipeline, path)
+            pipeline, item = with_words(path, **chosen)
+            result = analyse(pipeline, item)
         if form == "json":
             return JSONResponse({"text": result.transcript})
         if form == "verbose_json":
@@ -113,9 +123,10 @@ def create_app(options: Options, limits: Limits, local: bool) -> FastAPI:
         return template("upload.html").render(megabytes=f"{limits.bytes / 1e6:g}")
 
     @app.post("/review", response_class=HTMLResponse)
-    def review(file: UploadFile, words: Annotated[bool, Form()] = True) -> str:
+    def review(file: UploadFile, words: Annotated[bool, Form()] = True, speakers: Speakers = None) -> str:
         with checked(file) as path:
-            result = analyse(with_words() if words else without_words, path)
+            pipeline, item = with_words(path, speakers=speakers) if words else (without_words, Input(str(path)))
+            result = analyse(pipeline, item)
             return write_page(replace(result, file=file.filename), path)
 
     @app.get("/v1/models")
@@ -137,8 +148,15 @@ def create_app(options: Options, limits: Limits, local: bool) -> FastAPI:
         response_format: Annotated[ResponseFormat, Form()] = "json",
         granularities: Annotated[list[Granularity] | None, Form(alias="timestamp_granularities[]")] = None,
         stream: Annotated[bool, Form()] = False,
+        speakers: Speakers = None,
+        turns: UploadFile | None = None,
     ) -> Response:
-        chosen = {"language": language or ",".join(languages or []), "prompt": prompt, "hotwords": keywords}
+        chosen: dict[str, Any] = {
+            "language": language or ",".join(languages or []),
+            "prompt": prompt,
+            "hotwords": keywords,
+        }
+        chosen |= {"speakers": speakers, "turns": turns}
         if not stream:
             return answer(file, chosen, response_format, granularities or [])
         if response_format not in ("json", "text"):
@@ -159,11 +177,15 @@ def create_app(options: Options, limits: Limits, local: bool) -> FastAPI:
 @contextmanager
 def _on_disk(upload: UploadFile) -> Iterator[Path]:
     with TemporaryDirectory(prefix="earwitness-") as folder:
-        path = Path(folder, "upload")
-        with path.open("wb") as copy:
-            shutil.copyfileobj(upload.file, copy)
+        path = _saved(upload, Path(folder, "upload"))
         check_self_contained(path)  # a playlist could open the server's own files
         yield path
+
+
+def _saved(upload: UploadFile, path: Path) -> Path:
+    with path.open("wb") as copy:
+        shutil.copyfileobj(upload.file, copy)
+    return path
 
 
 def _on_error(_: Request, error: Exception) -> Response:

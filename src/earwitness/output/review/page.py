@@ -14,12 +14,13 @@ import numpy as np
 from earwitness.audio import Recording
 from earwitness.audio.writer import write_audio
 from earwitness.core.class_names import phrase
-from earwitness.core.records import SAMPLE_RATE, Floats, is_vocal
+from earwitness.core.records import SAMPLE_RATE, Event, Floats, is_vocal
 from earwitness.core.writing import ends_sentence
 from earwitness.merge.duplicates import clean
 from earwitness.merge.result import Result
 from earwitness.merge.transcript import Tag, pieces
 from earwitness.merge.turns import turns
+from earwitness.output.recordings import as_heard
 from earwitness.output.subtitles.compose import drafts
 from earwitness.output.subtitles.preset import load_preset
 
@@ -40,14 +41,14 @@ def template(name: str) -> jinja2.Template:
 def write_page(result: Result, audio: Path | None) -> str:
     if audio is None:
         log.warning("%s: the recording was not found, so its page has no sound or waveform", result.file)
-    sound, peaks = _listening_copy(_recording(result, audio)) if audio else (b"", b"")
+    sound, peaks = _listening_copy(as_heard(result, audio)) if audio else (b"", b"")
     in_lanes = sorted(result.events, key=lambda event: (not is_vocal(event), event["label"]))
     labels = list(dict.fromkeys(event["label"] for event in in_lanes))
     data = {
         "duration": result.duration,
         "classes": labels,
         "events": [
-            [e["label"], e["start"], e["end"], e["prob"], str(e.get("caption") or phrase(e["label"])), e.get("channel")]
+            [e["label"], e["start"], e["end"], e["prob"], str(e.get("caption") or phrase(e["label"])), _whose(e)]
             for e in sorted(result.events, key=lambda event: event["start"])
         ],
         "paragraphs": list(_paragraphs(result)),
@@ -68,10 +69,8 @@ def write_page(result: Result, audio: Path | None) -> str:
     )
 
 
-def _recording(result: Result, audio: Path) -> Recording:
-    if result.offset is None:
-        return Recording(audio, track=result.track)
-    return Recording(audio, track=result.track, offset=result.offset, duration=result.duration)
+def _whose(event: Event) -> str | None:
+    return event.get("speaker", f"ch. {event['channel']}" if "channel" in event else None)
 
 
 def _listening_copy(recording: Recording) -> tuple[bytes, bytes]:

@@ -4,7 +4,7 @@ const data = JSON.parse($("#data").textContent);
 const audio = $("audio");
 const duration = Math.max(data.duration, 0.01);
 const peaks = decode(data.peaks);
-const events = data.events.map(([label, start, end, prob, caption, channel]) => ({ label, start, end, prob, caption, channel }));
+const events = data.events.map(([label, start, end, prob, caption, whose]) => ({ label, start, end, prob, caption, whose }));
 const lanes = new Map(data.classes.map((label, index) => [label, index]));
 const RULER = 18, WAVE = 72, LANE = 24; // pixels
 const GROUP = 25; // rows that the browser lays out together, and only when they are on screen
@@ -102,8 +102,8 @@ function buildSounds() {
     row.dataset.start = event.start;
     add(row, "time", clock(event.start, true));
     addTag(row, event.label, event.label);
-    const channel = event.channel === null ? "" : `, ch. ${event.channel}`;
-    add(add(row, "span", event.caption), "span", ` ${(event.end - event.start).toFixed(1)} s${channel}`, "quiet");
+    const whose = event.whose ? `, ${event.whose}` : "";
+    add(add(row, "span", event.caption), "span", ` ${(event.end - event.start).toFixed(1)} s${whose}`, "quiet");
     add(row, "span", event.prob.toFixed(2), "quiet score");
   });
 }
