@@ -172,6 +172,7 @@ def test_speech_that_stays_without_words_is_reported():
         ("Over here now.", 0.0, False, -1.3, 0.8, False),
         ("Thank you.", 0.8, True, -0.2, 0.0, False),  # applause
         ("Thank you.", 1.0, True, -0.2, 0.0, True),
+        ("Thank you.", 1.0, True, -1.3, 0.3, False),  # a sob that the detector takes for speech
     ],
 )
 def test_doubtful_speech_needs_confident_words(said, speech, vad, log_prob, no_speech, kept):

@@ -43,10 +43,12 @@ class Prompts:
         example = _data()["punctuated"].get(language)
         return self._with_example(example) if example else None
 
+    def is_stock_phrase(self, text: str) -> bool:
+        return _plain(text) in _stock_phrases()
+
     def is_stock_text(self, text: str) -> bool:
         """Whether this is what Whisper writes when it hears no words: a stock phrase, or a piece of its prompt."""
-        plain = _plain(text)
-        return plain in _stock_phrases() or plain in _plain(self.given)
+        return self.is_stock_phrase(text) or _plain(text) in _plain(self.given)
 
     def is_unwanted_filler(self, text: str) -> bool:
         words = plain_words(text)

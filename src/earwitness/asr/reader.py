@@ -75,11 +75,11 @@ class Reader:
 
     def _wants_beam(self, chunk: Chunk, greedy: Hypothesis) -> bool:
         """A beam doubles the decoder's work, and seldom changes a confident answer. On noise it would only invent."""
-        return self._options.beam is None and greedy.log_prob < WORTH_A_BEAM and not _invented(chunk, greedy)
+        return self._options.beam is None and greedy.log_prob < WORTH_A_BEAM and not self._invented(chunk, greedy)
 
     def _check(self, passage: Passage, said: Hypothesis, retries: int) -> Draft:
         chunk = passage.chunk
-        if _invented(chunk, said):
+        if self._invented(chunk, said):
             return _without_words(chunk, said)
         trusted = _before_repetition(said, chunk)
         shortened = 2 * len(passage.encoded) < self._engine.steps
@@ -91,6 +91,14 @@ class Reader:
         if hopeless or not retries or not any(draft.unread for draft in drafts):
             return Draft.joined(drafts)
         return self._mend(passage, drafts, retries)
+
+    def _invented(self, chunk: Chunk, said: Hypothesis) -> bool:
+        """The less sure the detector is of speech, the surer Whisper has to be of its words."""
+        unsure = said.log_prob < UNSURE or _loops(said.tokens)
+        if chunk.gated and chunk.doubtful:
+            return unsure or said.no_speech > 0.5
+        suspect = said.no_speech > 0.6 or self.prompts.is_stock_phrase(decode(said.tokens))
+        return unsure and suspect and chunk.certain_frames < 50
 
     def _in_style(self, passage: Passage, said: Hypothesis) -> Hypothesis:
         """Whisper now and then writes a whole chunk without capitals or punctuation. An example brings it back."""
@@ -157,14 +165,6 @@ def _first_tokens(said: Hypothesis, count: int) -> Hypothesis:
 
 def _letters(said: Hypothesis) -> int:
     return sum(map(str.isalnum, decode(said.tokens)))
-
-
-def _invented(chunk: Chunk, said: Hypothesis) -> bool:
-    """The less sure the detector is of speech, the surer Whisper has to be of its words."""
-    unsure = said.log_prob < UNSURE or _loops(said.tokens)
-    if chunk.gated and chunk.doubtful:
-        return unsure or said.no_speech > 0.5
-    return unsure and said.no_speech > 0.6 and chunk.certain_frames < 50
 
 
 def _loops(tokens: Sequence[str]) -> bool:
