@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterable
-from threading import Lock
 from typing import Self
 
 import numpy as np
@@ -16,7 +15,6 @@ _IN_MEMORY_S = 600
 class Spool:
     def __init__(self, blocks: Iterable[Floats]) -> None:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_S * SAMPLE_RATE * _BYTES)  # noqa: SIM115
-        self._lock = Lock()
         for block in blocks:
             self._file.write(block.astype(np.float32, copy=False).tobytes())
 
@@ -28,6 +26,5 @@ class Spool:
 
     def read(self, start: float, end: float) -> Floats:
         first, stop = (max(0, round(time * SAMPLE_RATE)) for time in (start, end))
-        with self._lock:
-            self._file.seek(first * _BYTES)
-            return np.frombuffer(self._file.read(max(0, stop - first) * _BYTES), np.float32)
+        self._file.seek(first * _BYTES)
+        return np.frombuffer(self._file.read(max(0, stop - first) * _BYTES), np.float32)
