@@ -7,7 +7,10 @@ import pytest
 from hypothesis import settings
 
 from earwitness import Detector, load_audio
+from earwitness.corpus.manifest import read_manifest
+from earwitness.corpus.mixing.bank import Bank, output_names
 
+from media import small_corpus
 from paths import CORPUS, ROOT
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
@@ -23,6 +26,17 @@ def talk():
 @pytest.fixture(scope="session")
 def talk_samples(talk):
     return load_audio(talk)
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory, talk_samples):
+    return small_corpus(tmp_path_factory.mktemp("corpus"), talk_samples[:44_000])
+
+
+@pytest.fixture(scope="module")
+def bank(manifest):
+    rows = [row for row in read_manifest(manifest) if row.split == "train"]
+    return Bank(rows, output_names(rows), manifest.parent / "cache")
 
 
 @pytest.fixture(scope="session")

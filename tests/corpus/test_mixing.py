@@ -5,7 +5,7 @@ import pytest
 from scipy import signal
 
 from earwitness.audio import levels
-from earwitness.corpus.manifest import Row, read_manifest
+from earwitness.corpus.manifest import Row
 from earwitness.corpus.mixing import effects, noises, synthesis
 from earwitness.corpus.mixing.bank import Bank, output_names
 from earwitness.corpus.mixing.clip import UNKNOWN, Clip
@@ -13,18 +13,7 @@ from earwitness.corpus.mixing.mixer import Mixer
 from earwitness.corpus.mixing.sampler import Sampler
 from earwitness.detect import features
 
-from media import small_corpus, tone
-
-
-@pytest.fixture(scope="module")
-def manifest(tmp_path_factory, talk_samples):
-    return small_corpus(tmp_path_factory.mktemp("corpus"), talk_samples[:44_000])
-
-
-@pytest.fixture(scope="module")
-def bank(manifest):
-    rows = [row for row in read_manifest(manifest) if row.split == "train"]
-    return Bank(rows, output_names(rows), manifest.parent / "cache")
+from media import tone
 
 
 def test_examples_are_seeded_whole_and_finite(bank):

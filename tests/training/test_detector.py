@@ -11,8 +11,6 @@ from msgspec.structs import replace
 
 from earwitness import Detector
 from earwitness.core import taxonomy
-from earwitness.corpus.manifest import read_manifest
-from earwitness.corpus.mixing.bank import Bank, output_names
 from earwitness.corpus.mixing.clip import UNKNOWN
 from earwitness.corpus.mixing.mixer import Mixer
 from earwitness.errors import EarwitnessError
@@ -24,20 +22,9 @@ from earwitness.training.detector.network import Network
 from earwitness.training.detector.run import train_detector
 from earwitness.training.optimiser import _orthogonalise, schedule
 
-from media import small_corpus, tone
+from media import tone
 
 SMALL = {"width": 8, "hidden": 32, "bands": 32, "start_from": ""}
-
-
-@pytest.fixture(scope="module")
-def manifest(tmp_path_factory, talk_samples):
-    return small_corpus(tmp_path_factory.mktemp("corpus"), talk_samples[:44_000])
-
-
-@pytest.fixture(scope="module")
-def bank(manifest):
-    rows = [row for row in read_manifest(manifest) if row.split == "train"]
-    return Bank(rows, output_names(rows), manifest.parent / "cache")
 
 
 def test_unknown_targets_give_no_gradient():
